@@ -1,0 +1,66 @@
+//! Times two commands against each other, and reads their peak memory.
+
+use std::io;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+
+/// Rounds go on until there are this many and they have taken this long.
+const LEAST_ROUNDS: usize = 3;
+const LEAST_TIME: Duration = Duration::from_secs(3);
+
+#[derive(Clone, Copy)]
+pub struct Cost {
+    pub time: Duration,
+    /// The largest resident set of the process or of any child that it waited for.
+    pub peak_bytes: u64,
+}
+
+/// Runs the commands by turns, so that a change in the machine's load falls on both.
+pub fn compare(ours: &mut Command, peer: &mut Command) -> Result<(Cost, Cost)> {
+    // These fill the page cache, and show a command that fails before much time is spent.
+    once(ours)?;
+    once(peer)?;
+
+    let (mut our_costs, mut peer_costs) = (Vec::new(), Vec::new());
+    let start = Instant::now();
+    while our_costs.len() < LEAST_ROUNDS || start.elapsed() < LEAST_TIME {
+        our_costs.push(once(ours)?);
+        peer_costs.push(once(peer)?);
+    }
+    Ok((summarize(our_costs), summarize(peer_costs)))
+}
+
+/// The median time and the highest peak.
+fn summarize(mut costs: Vec<Cost>) -> Cost {
+    costs.sort_by_key(|cost| cost.time);
+    Cost {
+        time: costs[costs.len() / 2].time,
+        peak_bytes: costs.iter().map(|cost| cost.peak_bytes).fold(0, u64::max),
+    }
+}
+
+pub fn once(command: &mut Command) -> Result<Cost> {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    let start = Instant::now();
+    let child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;
+    let (status, peak_bytes) = wait(child)?;
+    let time = start.elapsed();
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(Cost { time, peak_bytes })
+}
+
+/// `Child::wait`, with the peak memory that it throws away.
+fn wait(child: Child) -> io::Result<(ExitStatus, u64)> {
+    let mut status = 0;
+    // SAFETY: `rusage` is plain integers, for which zero is valid.
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+    // SAFETY: both pointers are to live locals. We own `child`, so nothing else has reaped it.
+    if unsafe { libc::wait4(child.id().cast_signed(), &mut status, 0, &mut usage) } < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    let kibibytes = usage.ru_maxrss as u64;
+    Ok((ExitStatus::from_raw(status), kibibytes * 1024))
+}

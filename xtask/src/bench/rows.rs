@@ -1,0 +1,71 @@
+//! The table of benchmarks.
+
+use super::inputs::{
+    Input, LUA_MIR, SMALL_MIR, SMALL_RTL, SQLITE_COMBINE, SQLITE_EXPAND, SQLITE_MIR,
+    TEMPLATES_EXPAND,
+};
+
+/// A command of ours, and the peer that it is timed against.
+///
+/// Commands run in `target/bench`. They are split at spaces, and `{}` stands for the subject.
+pub struct Row {
+    pub name: &'static str,
+    pub subject: Subject,
+    /// The arguments of `regraft`.
+    pub ours: &'static str,
+    pub peer: &'static str,
+    /// The most that our time may be, as a multiple of the peer's.
+    pub limit: Option<f64>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Subject {
+    Dump(Input),
+    /// Lua's `lvm.c`, with its dump by `CAPTURE` at hand.
+    Compilation,
+}
+
+pub const CAPTURE: &str = "dump --after asmcons -o lvm.rtl -- gcc -O2 -c {}";
+
+const CANONICAL: &str = "print --format canonical {}";
+const CHECK: &str = "check {}";
+const INJECT: &str = "inject lvm.rtl -- gcc -O2 -c {} -o lvm.o";
+const SPLIT: &str = "opt -p split-critical-edges {} -o split.out";
+const STATS: &str = "show stats {}";
+
+const GCC: &str = "gcc -O2 -c {} -o lvm.o";
+const MD5SUM: &str = "md5sum {}";
+const NAMER: &str = "llc-22 -run-pass=mir-namer {} -o /dev/null";
+
+pub const ROWS: &[Row] = &[
+    on_dump("namer-lua", LUA_MIR, CANONICAL, NAMER).within(0.1),
+    on_dump("namer-small", SMALL_MIR, CANONICAL, NAMER),
+    on_dump("namer-sqlite", SQLITE_MIR, CANONICAL, NAMER).within(0.1),
+    on_dump("check-expand", SQLITE_EXPAND, CHECK, MD5SUM).within(3.0),
+    on_dump("check-combine", SQLITE_COMBINE, CHECK, MD5SUM),
+    on_dump("check-c++", TEMPLATES_EXPAND, CHECK, MD5SUM),
+    on_dump("check-small", SMALL_RTL, CHECK, MD5SUM),
+    on_dump("stats-rtl", SQLITE_EXPAND, STATS, MD5SUM),
+    on_dump("stats-mir", SQLITE_MIR, STATS, MD5SUM),
+    on_dump("canonical-rtl", SQLITE_EXPAND, CANONICAL, MD5SUM),
+    on_dump("canonical-mir", SQLITE_MIR, CANONICAL, MD5SUM),
+    on_dump("split-rtl", SQLITE_EXPAND, SPLIT, MD5SUM),
+    on_dump("split-mir", SQLITE_MIR, SPLIT, MD5SUM),
+    on_compilation("dump", CAPTURE),
+    on_compilation("inject", INJECT),
+];
+
+const fn on_dump(name: &'static str, input: Input, ours: &'static str, peer: &'static str) -> Row {
+    Row { name, subject: Subject::Dump(input), ours, peer, limit: None }
+}
+
+const fn on_compilation(name: &'static str, ours: &'static str) -> Row {
+    Row { name, subject: Subject::Compilation, ours, peer: GCC, limit: None }
+}
+
+impl Row {
+    const fn within(mut self, limit: f64) -> Self {
+        self.limit = Some(limit);
+        self
+    }
+}
