@@ -56,11 +56,7 @@ fn build_printer(sh: &Shell, version: &str) -> Result<PathBuf> {
         .with_context(|| format!("LLVM {version} is missing; run `cargo xtask setup --all`"))?;
     let flags = flags.split_whitespace();
     let printer = sh.create_dir(workspace::scratch("tables"))?.join(version);
-    cmd!(
-        sh,
-        "g++ -std=c++17 -w xtask/tables.cpp -o {printer} {flags...}"
-    )
-    .run()?;
+    cmd!(sh, "g++ -std=c++17 -w xtask/tables.cpp -o {printer} {flags...}").run()?;
     Ok(printer)
 }
 
@@ -89,9 +85,7 @@ impl Table {
                 Some("opcodes") => &mut table.opcodes,
                 _ => bail!("no section in `{line}`"),
             };
-            let name = words
-                .next()
-                .with_context(|| format!("no name in `{line}`"))?;
+            let name = words.next().with_context(|| format!("no name in `{line}`"))?;
             section.insert(name.to_owned(), words.map(String::from).collect());
         }
         Ok(table)
@@ -148,9 +142,7 @@ impl fmt::Display for Table {
             writeln!(out, "\n[{title}]")?;
             for (name, fields) in section {
                 write!(out, "{name}")?;
-                fields
-                    .iter()
-                    .try_for_each(|field| write!(out, " {field}"))?;
+                fields.iter().try_for_each(|field| write!(out, " {field}"))?;
                 writeln!(out)?;
             }
         }
