@@ -1,0 +1,207 @@
+//! A function, and the questions that can be asked of it without an analysis.
+
+use std::borrow::Cow;
+use std::ops::Index;
+
+use super::{
+    Block, BlockId, Dialect, Edge, EdgeId, Effects, Facts, Form, Ids, Insn, InsnId, Operand,
+    OperandId, RegId, Register, Unit,
+};
+use crate::source::lossy;
+use crate::syntax::{Kind, Node, Role, Tree};
+use crate::target::Target;
+
+/// One function at one point of a compiler's pipeline.
+///
+/// Index it with an id to get the entity: `function[block]`, `function[edge]`. It has at least one
+/// block unless it is a MIR function with no body, and the first block is the entry.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// The symbol name.
+    pub name: String,
+    /// The syntax that it was read from.
+    pub dialect: Dialect,
+    /// The machine, if there is a description of it.
+    pub target: Option<&'static Target>,
+    /// How it names its values.
+    pub form: Form,
+    /// Whether it is RTL in cfglayout mode, where a block may fall through to any other.
+    pub is_cfglayout: bool,
+    /// What was recorded beside it.
+    pub facts: Facts,
+    /// Its text and syntax.
+    pub tree: Tree,
+    pub(super) parts: Parts,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Parts {
+    pub blocks: Vec<Block>,
+    pub edges: Vec<Edge>,
+    pub predecessors: Vec<EdgeId>,
+    pub insns: Vec<Insn>,
+    pub operands: Vec<Operand>,
+    pub registers: Vec<Register>,
+    pub units: Vec<Unit>,
+    pub unit_count: usize,
+    pub always_live: Vec<Unit>,
+    pub live_at_exit: Vec<Unit>,
+    pub set_by_unwinder: Vec<Unit>,
+}
+
+macro_rules! index {
+    ($($id:ty => $entity:ty, $field:ident;)*) => {$(
+        impl Index<$id> for Function {
+            type Output = $entity;
+
+            fn index(&self, id: $id) -> &$entity {
+                &self.parts.$field[id.index()]
+            }
+        }
+
+        impl Function {
+            #[doc = concat!("All the ", stringify!($field), ", in order.")]
+            pub fn $field(&self) -> Ids<$id> {
+                Ids::up_to(self.parts.$field.len())
+            }
+        }
+    )*};
+}
+
+index! {
+    BlockId => Block, blocks;
+    EdgeId => Edge, edges;
+    InsnId => Insn, insns;
+    OperandId => Operand, operands;
+    RegId => Register, registers;
+}
+
+impl Function {
+    /// The edges that enter a block, in the order of their sources.
+    pub fn predecessors(&self, block: BlockId) -> &[EdgeId] {
+        let range = &self[block].predecessors;
+        &self.parts.predecessors[range.start as usize..range.end as usize]
+    }
+
+    /// The edge between two blocks.
+    pub fn edge(&self, from: BlockId, to: BlockId) -> Option<EdgeId> {
+        let entering = self.predecessors(to);
+        let found = entering.binary_search_by_key(&from, |&edge| self[edge].from);
+        found.ok().map(|position| entering[position])
+    }
+
+    /// Whether an edge leaves a block that has other successors and enters one that has other
+    /// predecessors, so that no block runs exactly when the edge is taken.
+    pub fn is_critical(&self, edge: EdgeId) -> bool {
+        let Edge { from, to, .. } = self[edge];
+        let ways_out = self[from].successors().len() + usize::from(self[from].exits);
+        let ways_in = self.predecessors(to).len() + usize::from(to.index() == 0);
+        ways_out > 1 && ways_in > 1
+    }
+
+    /// A block's name in messages: `bb.5`, or its position if the compiler gave it no number.
+    pub fn block_name(&self, block: BlockId) -> String {
+        match self[block].number {
+            Some(number) => format!("bb.{number}"),
+            None => format!("block{}", block.index()),
+        }
+    }
+
+    /// The branches and returns that end a block.
+    pub fn terminators(&self, block: BlockId) -> impl Iterator<Item = InsnId> {
+        self[block].insns().filter(|&insn| self[insn].is(Effects::TERMINATOR))
+    }
+
+    /// A block's last instruction that is not for the debugger.
+    pub fn last_insn(&self, block: BlockId) -> Option<InsnId> {
+        self[block].insns().rfind(|&insn| !self[insn].is(Effects::DEBUG))
+    }
+
+    /// An instruction's syntax.
+    pub fn syntax(&self, insn: InsnId) -> Node<'_> {
+        self.tree.node(self[insn].node)
+    }
+
+    /// MIR's opcode, or the code of an RTL insn's pattern.
+    pub fn opcode(&self, insn: InsnId) -> Cow<'_, str> {
+        let syntax = self.syntax(insn);
+        let named = syntax.child(Kind::Expr).unwrap_or(syntax);
+        let head = named.child(Kind::Head).map_or(&[][..], Node::text);
+        lossy(head.split(|&byte| matches!(byte, b'/' | b':')).next().unwrap_or(head))
+    }
+
+    /// An RTL insn's position in the source program, as `file:line:column`.
+    pub fn location(&self, insn: InsnId) -> Option<String> {
+        let location = self.syntax(insn).child(Kind::Location)?.string().replace('"', "");
+        Some(location.split(" discrim ").next()?.to_owned())
+    }
+
+    /// The operands of an instruction.
+    pub fn operands_of(&self, insn: InsnId) -> impl DoubleEndedIterator<Item = &Operand> + Clone {
+        self[insn].operands().map(|operand| &self[operand])
+    }
+
+    /// A register's name: `%5` or `$eax` in MIR, `r84` or `ax` in RTL.
+    pub fn register_name(&self, register: RegId) -> String {
+        let node = self.tree.node(self[register].node);
+        let leaf = |kind| node.child(kind).map(Node::string);
+        // PowerPC's registers are named by bare numbers that several of them share.
+        let name = leaf(Kind::HardRegister).filter(|name| name.parse::<u32>().is_err());
+        let prefix = if self.dialect == Dialect::Mir { '%' } else { 'r' };
+        name.map_or_else(
+            || format!("{prefix}{}", leaf(Kind::Register).unwrap_or_default()),
+            Cow::into_owned,
+        )
+    }
+
+    /// The pieces of a register.
+    pub fn units(&self, register: RegId) -> &[Unit] {
+        let range = &self[register].units;
+        &self.parts.units[range.start as usize..range.end as usize]
+    }
+
+    /// The size of a table that is indexed by [`Unit`]. In RTL, a hard register's unit is its number.
+    pub fn unit_count(&self) -> usize {
+        self.parts.unit_count
+    }
+
+    /// Whether writing one register changes the other.
+    pub fn overlap(&self, a: RegId, b: RegId) -> bool {
+        self.units(a).iter().any(|unit| self.units(b).contains(unit))
+    }
+
+    /// The units that the compiler keeps live everywhere, such as the stack pointer's.
+    pub fn always_live(&self) -> &[Unit] {
+        &self.parts.always_live
+    }
+
+    /// The units that the caller may read after a return, besides the return's own operands.
+    pub fn live_at_exit(&self) -> &[Unit] {
+        &self.parts.live_at_exit
+    }
+
+    /// The units that hold new values when a landing pad is entered.
+    pub fn set_by_unwinder(&self) -> &[Unit] {
+        &self.parts.set_by_unwinder
+    }
+
+    /// The units that a call may change besides its operands, or `None` if the target is unknown.
+    ///
+    /// These are possible writes only. Under `-fipa-ra` a value survives in such a register, so
+    /// liveness goes through the call; yet a pass must not put a new value there.
+    pub fn clobbers(&self, insn: InsnId) -> Option<Vec<Unit>> {
+        if !self[insn].is(Effects::CALL) {
+            return Some(Vec::new());
+        }
+        let numbers: Vec<u32> = match (self.dialect, &self.facts.clobbered) {
+            (Dialect::Rtl, Some(recorded)) => recorded.numbers().collect(),
+            (Dialect::Rtl, None) => self.target?.gcc.clobbered.iter().cloned().flatten().collect(),
+            (Dialect::Mir, _) => {
+                let mut words = self.syntax(insn).subtree_where(Role::matters).map(Node::text);
+                let mask = words.find(|word| word.starts_with(b"csr_"));
+                self.target?.llvm.tables.clobbered_units(mask.unwrap_or_default())
+            }
+        };
+        Some(numbers.into_iter().map(|number| Unit::from(number as usize)).collect())
+    }
+}

@@ -1,0 +1,115 @@
+//! A target as LLVM names it. `cargo xtask tables` generates the text that is indexed here.
+
+use std::sync::OnceLock;
+
+use bitflags::bitflags;
+use rustc_hash::FxHashMap;
+
+/// What MIR for one target needs that its text lacks.
+#[derive(Debug)]
+pub(crate) struct Llvm {
+    pub tables: &'static Tables,
+    /// The unconditional branch.
+    pub jump: &'static str,
+    /// Where the unwinder leaves its data for a landing pad.
+    pub exception: [&'static str; 2],
+}
+
+/// Rows of generated text by name. A section is indexed when it is first needed.
+#[derive(Debug)]
+pub(crate) struct Tables {
+    text: &'static str,
+    registers: Section,
+    masks: Section,
+    opcodes: Section,
+}
+
+type Section = OnceLock<FxHashMap<&'static [u8], &'static str>>;
+
+impl Tables {
+    pub(super) const fn new(text: &'static str) -> Self {
+        Self { text, registers: OnceLock::new(), masks: OnceLock::new(), opcodes: OnceLock::new() }
+    }
+
+    fn section<'s>(
+        &self,
+        section: &'s Section,
+        title: &str,
+    ) -> &'s FxHashMap<&'static [u8], &'static str> {
+        section.get_or_init(|| {
+            let rows = self.text.split_once(title).map_or("", |(_, rows)| rows);
+            let rows = rows.lines().take_while(|row| !row.starts_with('['));
+            let rows = rows.filter(|row| !row.is_empty() && !row.starts_with('#'));
+            rows.map(|row| row.split_once(' ').unwrap_or((row, "")))
+                .map(|(name, rest)| (name.as_bytes(), rest))
+                .collect()
+        })
+    }
+
+    /// The units of a register, which it shares with those that overlap it.
+    pub(crate) fn units(&self, register: &[u8]) -> Option<impl Iterator<Item = u32> + use<>> {
+        let row: &'static str = self.section(&self.registers, "[registers]\n").get(register)?;
+        Some(row.split(' ').filter_map(|unit| unit.parse().ok()))
+    }
+
+    /// The units that a call with this register mask may change, in order.
+    pub(crate) fn clobbered_units(&self, mask: &[u8]) -> Vec<u32> {
+        let preserved = self.section(&self.masks, "[masks]\n").get(mask).copied().unwrap_or("");
+        let all = self.section(&self.registers, "[registers]\n").keys();
+        let kept: Vec<_> =
+            preserved.split(' ').filter_map(|name| self.units(name.as_bytes())).flatten().collect();
+        let mut units: Vec<_> = all.filter_map(|name| self.units(name)).flatten().collect();
+        units.retain(|unit| !kept.contains(unit));
+        units.sort_unstable();
+        units.dedup();
+        units
+    }
+
+    pub(crate) fn opcode(&self, name: &[u8]) -> Option<Opcode> {
+        let row = self.section(&self.opcodes, "[opcodes]\n").get(name)?;
+        let (letters, ties) = row.split_once(' ').unwrap_or((row, ""));
+        Some(Opcode { traits: letters.bytes().map(Traits::from_letter).collect(), ties })
+    }
+}
+
+/// One row of the instruction table.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Opcode {
+    pub traits: Traits,
+    ties: &'static str,
+}
+
+impl Opcode {
+    /// Pairs of operand positions, a use and a definition, that must be one register.
+    pub(crate) fn ties(self) -> impl Iterator<Item = (usize, usize)> {
+        self.ties.split(' ').filter_map(|tie| {
+            let (used, defined) = tie.split_once('=')?;
+            Some((used.parse().ok()?, defined.parse().ok()?))
+        })
+    }
+}
+
+bitflags! {
+    /// The properties of an opcode.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Traits: u16 {
+        const BRANCH = 1;
+        const INDIRECT = 1 << 1;
+        const TERMINATOR = 1 << 2;
+        const BARRIER = 1 << 3;
+        const RETURN = 1 << 4;
+        const CALL = 1 << 5;
+        const LOAD = 1 << 6;
+        const STORE = 1 << 7;
+        const SIDE_EFFECTS = 1 << 8;
+        const MOVE = 1 << 9;
+        const FLOAT_EXCEPTION = 1 << 10;
+    }
+}
+
+impl Traits {
+    fn from_letter(letter: u8) -> Self {
+        let bit = b"bitxrclsemf".iter().position(|&known| known == letter);
+        bit.map_or(Self::empty(), |bit| Self::from_bits_retain(1 << bit))
+    }
+}
