@@ -17,8 +17,10 @@ impl Builder {
     /// Units below this belong to the target's hard registers. The others are handed out in turn.
     pub(crate) const HARD_UNITS: u32 = 512;
 
-    pub(crate) fn new() -> Self {
-        Self(Parts { unit_count: Self::HARD_UNITS as usize, ..Parts::default() })
+    /// Starts a function whose tree has `nodes` nodes.
+    pub(crate) fn new(nodes: usize) -> Self {
+        let (insns, operands) = (Vec::with_capacity(nodes / 24), Vec::with_capacity(nodes / 12));
+        Self(Parts { insns, operands, unit_count: Self::HARD_UNITS as usize, ..Parts::default() })
     }
 
     pub(crate) fn blocks(&self) -> Ids<BlockId> {

@@ -7,7 +7,7 @@ use super::{
     Block, BlockId, Dialect, Edge, EdgeId, Effects, Facts, Form, Ids, Insn, InsnId, Operand,
     OperandId, RegId, Register, Unit,
 };
-use crate::source::lossy;
+use crate::source::{Span, lossy};
 use crate::syntax::{Kind, Node, Role, Tree};
 use crate::target::Target;
 
@@ -54,6 +54,7 @@ macro_rules! index {
         impl Index<$id> for Function {
             type Output = $entity;
 
+            #[inline]
             fn index(&self, id: $id) -> &$entity {
                 &self.parts.$field[id.index()]
             }
@@ -115,6 +116,27 @@ impl Function {
     /// A block's last instruction that is not for the debugger.
     pub fn last_insn(&self, block: BlockId) -> Option<InsnId> {
         self[block].insns().rfind(|&insn| !self[insn].is(Effects::DEBUG))
+    }
+
+    /// Whether a block starts with phis.
+    pub fn has_phis(&self, block: BlockId) -> bool {
+        self[block].insns().next().is_some_and(|insn| self[insn].is(Effects::PHI))
+    }
+
+    /// The instruction that an operand belongs to.
+    pub fn owner(&self, operand: OperandId) -> InsnId {
+        self.parts
+            .insns
+            .partition_point(|insn| insn.operands.end as usize <= operand.index())
+            .into()
+    }
+
+    /// The instructions whose text overlaps a span.
+    pub(crate) fn insns_in(&self, span: Span) -> Ids<InsnId> {
+        let span_of = |insn: &Insn| self.tree.node(insn.node).span();
+        let first = self.parts.insns.partition_point(|insn| span_of(insn).end <= span.start);
+        let end = self.parts.insns.partition_point(|insn| span_of(insn).start < span.end);
+        Ids::new(&(first as u32..end as u32))
     }
 
     /// An instruction's syntax.

@@ -13,7 +13,7 @@ use std::path::Path;
 use bytes::Bytes;
 
 pub use error::{Error, Fault, Place, Result};
-pub use output::AtomicFile;
+pub use output::{AtomicFile, ClosedFile};
 use saved::SavedAs;
 
 /// A range of bytes within one function's text.

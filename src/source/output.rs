@@ -46,12 +46,29 @@ impl AtomicFile {
 
     /// Puts the file in place.
     pub fn commit(self) -> Result<()> {
+        self.close()?.commit()
+    }
+
+    /// Ends the writing, so that many files can wait to be put in place together.
+    pub fn close(self) -> Result<ClosedFile> {
         let Self { mut writer, temporary, destination } = self;
-        let rename = |path: TempPath| path.persist(&destination).map_err(|failure| failure.error);
-        writer
-            .flush()
-            .and_then(|()| temporary.map_or(Ok(()), rename))
-            .map_err(|cause| cannot_write(&destination, cause))
+        writer.flush().map_err(|cause| cannot_write(&destination, cause))?;
+        Ok(ClosedFile { temporary, destination })
+    }
+}
+
+/// An [`AtomicFile`] that has been written whole.
+#[derive(Debug)]
+pub struct ClosedFile {
+    temporary: Option<TempPath>,
+    destination: PathBuf,
+}
+
+impl ClosedFile {
+    /// Puts the file in place.
+    pub fn commit(self) -> Result<()> {
+        let renamed = self.temporary.map_or(Ok(()), |path| path.persist(&self.destination));
+        renamed.map_err(|failure| cannot_write(&self.destination, failure.error))
     }
 }
 

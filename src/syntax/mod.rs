@@ -45,6 +45,10 @@ impl Tree {
         &self.text
     }
 
+    pub(crate) fn into_text(self) -> Bytes {
+        self.text
+    }
+
     /// The node with this id.
     pub fn node(&self, id: NodeId) -> Node<'_> {
         Node { tree: self, index: id.0 }
@@ -53,6 +57,15 @@ impl Tree {
     /// The outermost nodes, in the order of the text.
     pub fn roots(&self) -> Siblings<'_> {
         Siblings { tree: self, next: 0, end: self.nodes.len() as u32 }
+    }
+
+    /// The outermost nodes, from the root `first` on.
+    pub(crate) fn roots_from(&self, first: NodeId) -> Siblings<'_> {
+        Siblings { next: first.0, ..self.roots() }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.nodes.len()
     }
 
     /// Every node, in the order of the text.
@@ -69,30 +82,36 @@ pub struct Node<'t> {
 }
 
 impl<'t> Node<'t> {
+    #[inline]
     fn data(self) -> &'t Data {
         &self.tree.nodes[self.index as usize]
     }
 
     /// The node's id, which does not borrow the tree.
+    #[inline]
     pub fn id(self) -> NodeId {
         NodeId(self.index)
     }
 
     /// What the node is.
+    #[inline]
     pub fn kind(self) -> Kind {
         self.data().kind
     }
 
     /// How much the node, with all that is under it, matters.
+    #[inline]
     pub fn role(self) -> Role {
         self.data().role
     }
 
+    #[inline]
     pub(crate) fn tag(self) -> u8 {
         self.data().tag
     }
 
     /// Where the node's text lies in the listing.
+    #[inline]
     pub fn span(self) -> Span {
         self.data().span
     }
@@ -103,6 +122,7 @@ impl<'t> Node<'t> {
     }
 
     /// The node's text.
+    #[inline]
     pub fn text(self) -> &'t [u8] {
         &self.tree.text[self.span().range()]
     }
@@ -113,6 +133,7 @@ impl<'t> Node<'t> {
     }
 
     /// The value of a leaf that is a decimal number.
+    #[inline]
     pub fn number(self) -> Option<u32> {
         parser::decimal(self.text())
     }
@@ -123,6 +144,7 @@ impl<'t> Node<'t> {
     }
 
     /// The nodes directly under this one.
+    #[inline]
     pub fn children(self) -> Siblings<'t> {
         Siblings { tree: self.tree, next: self.index + 1, end: self.data().after }
     }
@@ -133,6 +155,7 @@ impl<'t> Node<'t> {
     }
 
     /// The first child of one kind.
+    #[inline]
     pub fn child(self, kind: Kind) -> Option<Node<'t>> {
         self.children_of(kind).next()
     }
@@ -180,9 +203,18 @@ pub struct Siblings<'t> {
 impl<'t> Iterator for Siblings<'t> {
     type Item = Node<'t>;
 
+    #[inline]
     fn next(&mut self) -> Option<Node<'t>> {
         let node = (self.next < self.end).then_some(Node { tree: self.tree, index: self.next })?;
         self.next = node.data().after;
         Some(node)
     }
+}
+
+/// One function's part of a file.
+#[derive(Clone, Debug)]
+pub(crate) struct Section {
+    /// The function's symbol.
+    pub name: String,
+    pub range: std::ops::Range<usize>,
 }

@@ -1,8 +1,8 @@
 //! What the two grammars share: nom parsers that append to one node array and return no trees.
 
 use bytes::Bytes;
+use nom::Parser as _;
 use nom::error::{ErrorKind, ParseError};
-use nom::{IResult, Parser as _};
 
 use super::{Data, Kind, Role, Tree};
 use crate::source::{Fault, Span};
@@ -36,9 +36,6 @@ impl ParseError<Input<'_>> for Expected {
         other
     }
 }
-
-/// The result of a nom parser for a token.
-pub(crate) type Lexed<'a, T = Input<'a>> = IResult<Input<'a>, T, Expected>;
 
 /// A nom parser over a listing's bytes.
 pub(crate) trait Token<'a>: nom::Parser<Input<'a>, Error = Expected> + Sized {

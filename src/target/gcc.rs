@@ -9,7 +9,7 @@ type Numbers = &'static [RangeInclusive<u32>];
 /// GCC's hard registers on one target, under its default ABI.
 #[derive(Debug)]
 pub(crate) struct Gcc {
-    /// Pieces of register expressions that only this family of targets prints.
+    /// Registers, by number and name, that only this family of targets has.
     pub signs: &'static [&'static str],
     /// Where a large value continues into the next register.
     pub banks: &'static [Bank],

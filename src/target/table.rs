@@ -12,8 +12,7 @@ const fn bank(first: u32, last: u32, scalar: u32, vector: u32) -> Bank {
     Bank { numbers: first..=last, scalar, vector }
 }
 
-const X86_SIGNS: &[&str] =
-    &[" 0 ax", " 5 di", " 7 sp", " 17 flags", " 16 argp", " 20 xmm0", " 8 st"];
+const X86_SIGNS: &[&str] = &["0 ax", "1 dx", "5 di", "17 flags", "16 argp", "20 xmm0", "8 st"];
 
 pub(super) static TARGETS: [Target; 5] = [
     Target {
@@ -53,7 +52,7 @@ pub(super) static TARGETS: [Target; 5] = [
         architectures: &["aarch64_be", "arm64", "arm64e"],
         word: 8,
         gcc: Gcc {
-            signs: &[" 0 x0", " 31 sp", " 66 cc", " 32 v0", " 30 x30", " 64 sfp"],
+            signs: &["0 x0", "66 cc", "32 v0", "30 x30", "64 sfp"],
             banks: &[bank(0, 30, 8, 8), bank(32, 63, 16, 16)],
             stack_pointer: 31,
             frame: &[29, 64, 65],
@@ -70,7 +69,7 @@ pub(super) static TARGETS: [Target; 5] = [
         architectures: &[],
         word: 8,
         gcc: Gcc {
-            signs: &[" 10 a0", " 1 ra", " 42 fa0", " 15 a5"],
+            signs: &["10 a0", "1 ra", "42 fa0", "15 a5"],
             banks: &[bank(0, 63, 8, 8)],
             stack_pointer: 2,
             frame: &[8, 64, 65],
@@ -86,7 +85,7 @@ pub(super) static TARGETS: [Target; 5] = [
         architectures: &["powerpc64le", "ppc64", "ppc64le"],
         word: 8,
         gcc: Gcc {
-            signs: &[" 96 lr", " 110 sfp", " 3 3)", " 3 3 [", " 33 1)", " 3 %r3"],
+            signs: &["96 lr", "110 sfp", "3 3", "33 1"],
             banks: &[bank(0, 31, 8, 8), bank(32, 63, 8, 16), bank(64, 95, 16, 16)],
             stack_pointer: 1,
             frame: &[2, 31, 99, 110],

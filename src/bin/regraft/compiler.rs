@@ -1,0 +1,33 @@
+//! The options that name a point and a compiler, which `dump` and `inject` share.
+
+use std::ffi::OsString;
+
+use regraft::Result;
+use regraft::model::{Point, Side};
+use regraft::toolchain::Compiler;
+
+#[derive(clap::Args)]
+pub struct Compilation {
+    /// The point after a pass, as `NAME` (its last run) or `NAME,N`
+    #[arg(long, value_name = "PASS", conflicts_with = "before")]
+    after: Option<String>,
+
+    /// The point before a pass, as `NAME` (its first run) or `NAME,N`
+    #[arg(long, value_name = "PASS")]
+    before: Option<String>,
+
+    /// The compiler and its arguments
+    #[arg(last = true, required = true, value_name = "COMPILER")]
+    command: Vec<OsString>,
+}
+
+impl Compilation {
+    pub fn point(&self) -> Result<Option<Point>> {
+        let after = self.after.as_deref().map(|pass| Point::parse(Side::After, pass));
+        after.or(self.before.as_deref().map(|pass| Point::parse(Side::Before, pass))).transpose()
+    }
+
+    pub fn compiler(&self) -> Result<Compiler> {
+        Compiler::new(&self.command)
+    }
+}

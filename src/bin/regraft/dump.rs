@@ -1,0 +1,56 @@
+//! `regraft dump`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use regraft::{Error, Result};
+
+use crate::compiler::Compilation;
+use crate::output::{self, Output, count};
+
+/// Capture a compilation's functions at one point, with what `inject` needs
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  regraft dump --after asmcons -o f.rtl -- gcc -O2 -c f.c
+  regraft dump --before greedy -o f.mir -- clang -O2 -c f.c
+  regraft dump --list -- gcc -O2 -c f.c
+
+The compiler's own outputs are not written.")]
+pub struct Options {
+    /// Write here instead of to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+
+    /// Name the passes that this compilation runs, in order
+    #[arg(long, conflicts_with_all = ["after", "before"])]
+    list: bool,
+
+    #[command(flatten)]
+    compilation: Compilation,
+}
+
+pub fn run(options: &Options) -> Result<u8> {
+    let point = options.compilation.point()?;
+    if point.is_none() && !options.list {
+        return Err(Error::new("no point is named")
+            .help("add `--after PASS` or `--before PASS`; `--list` names the passes"));
+    }
+    let compiler = options.compilation.compiler()?;
+    let mut out = Output::create(options.output.as_deref())?;
+    let Some(point) = point else {
+        compiler.passes()?.iter().try_for_each(|pass| writeln!(out, "{pass}"))?;
+        return out.commit().map(|()| 0);
+    };
+    let captured = compiler.capture(&point, &mut out)?;
+    out.commit()?;
+    let others = match captured.instances.as_slice() {
+        [] | [_] => String::new(),
+        all => format!(" (its runs are {})", all.join(", ")),
+    };
+    output::status(format_args!(
+        "captured {} {}{others}",
+        count(captured.functions, "function"),
+        captured.point
+    ));
+    Ok(0)
+}

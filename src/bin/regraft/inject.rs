@@ -1,0 +1,50 @@
+//! `regraft inject`.
+
+use std::path::PathBuf;
+
+use regraft::Result;
+use regraft::target::Target;
+
+use crate::compiler::Compilation;
+use crate::output::{self, count};
+use crate::{ERROR, inputs};
+
+/// Finish a compilation from an edited dump
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  regraft inject new.rtl -- gcc -O2 -c f.c -o f.o
+  regraft inject new.mir -- llc -filetype=obj -o f.o
+
+The point defaults to the one that `dump` recorded, or to the pass in the name that GCC gave the file.")]
+pub struct Options {
+    /// The dump, or `-` for standard input
+    file: PathBuf,
+
+    /// The machine, if the dump does not show it
+    #[arg(long)]
+    target: Option<&'static Target>,
+
+    /// Say nothing on success
+    #[arg(short, long)]
+    quiet: bool,
+
+    #[command(flatten)]
+    compilation: Compilation,
+}
+
+pub fn run(options: &Options) -> Result<u8> {
+    let mut dump = inputs::open(&options.file)?;
+    options.target.into_iter().for_each(|target| dump.set_target(target));
+    let injected =
+        options.compilation.compiler()?.inject(&dump, options.compilation.point()?.as_ref())?;
+    if injected.status.success() && !options.quiet {
+        let edited =
+            injected.edited.map_or(String::new(), |edited| format!(", {edited} of them edited"));
+        output::status(format_args!(
+            "injected {} {}{edited}",
+            count(dump.listings().len(), "function"),
+            injected.point
+        ));
+    }
+    Ok(injected.status.code().and_then(|code| code.try_into().ok()).unwrap_or(ERROR))
+}

@@ -1,0 +1,60 @@
+//! The `regraft` command.
+
+mod check;
+mod compiler;
+mod dump;
+mod inject;
+mod inputs;
+mod line_diff;
+mod opt;
+mod output;
+mod print;
+mod show;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Read, rewrite and reinject GCC RTL dumps and LLVM MIR
+#[derive(Parser)]
+#[command(name = "regraft", version, after_help = AFTER_HELP)]
+enum Command {
+    Print(print::Options),
+    Check(check::Options),
+    #[command(subcommand)]
+    Show(show::Analysis),
+    Opt(opt::Options),
+    Dump(dump::Options),
+    Inject(inject::Options),
+}
+
+const AFTER_HELP: &str = "\
+Example:
+  regraft dump --after asmcons -o f.rtl -- gcc -O2 -c f.c
+  regraft opt -p split-critical-edges f.rtl -o new.rtl
+  regraft inject new.rtl -- gcc -O2 -c f.c -o f.o
+
+Exit status: 0 for success, 1 if a check failed or nothing was found, 2 for an error.";
+
+/// A check failed, or nothing was found.
+const FAILED: u8 = 1;
+const ERROR: u8 = 2;
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Print(options) => print::run(&options),
+        Command::Check(options) => check::run(&options),
+        Command::Show(analysis) => show::run(&analysis),
+        Command::Opt(options) => opt::run(&options),
+        Command::Dump(options) => dump::run(&options),
+        Command::Inject(options) => inject::run(&options),
+    };
+    ExitCode::from(match result {
+        Ok(status) => status,
+        Err(error) if error.is_broken_pipe() => 0,
+        Err(error) => {
+            output::error(&error);
+            ERROR
+        }
+    })
+}

@@ -1,0 +1,70 @@
+//! `regraft show`.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use regraft::Result;
+use regraft::analysis::Stats;
+use regraft::report::StatsTable;
+
+use crate::inputs::Inputs;
+use crate::output::Output;
+
+/// Show an analysis of dumps
+#[derive(clap::Subcommand)]
+pub enum Analysis {
+    /// Count each function's blocks, instructions, memory accesses, copies and spills
+    #[command(after_help = "Example:\n  regraft show stats --pass reload --format json dumps/")]
+    Stats(Options),
+}
+
+#[derive(clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    inputs: Inputs,
+
+    /// In a folder, take each compilation unit's dump of this pass instead of its last
+    #[arg(long)]
+    pass: Option<String>,
+
+    /// A table, or JSON with a line a function
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+
+    /// Write here instead of to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+pub fn run(Analysis::Stats(options): &Analysis) -> Result<u8> {
+    let mut out = Output::create(options.output.as_deref())?;
+    let files = options.inputs.one_for_each_unit(options.pass.as_deref())?;
+    for file in &files {
+        let dump = options.inputs.open(file)?;
+        if options.format == Format::Json {
+            let line =
+                |listing: regraft::Listing<'_>| Ok(StatsTable::json(listing, &listing.function()?));
+            dump.for_each(line, |_, line| Ok(out.write_all(line.as_bytes())?))?;
+        } else if dump.listings().len() > 0 || !options.inputs.is_filtered() {
+            let mut table = StatsTable::default();
+            dump.for_each(
+                |listing| Ok(Stats::new(&listing.function()?)),
+                |listing, stats| {
+                    table.add(listing, stats);
+                    Ok(())
+                },
+            )?;
+            match files.len() {
+                1 => write!(out, "{table}")?,
+                _ => writeln!(out, "{}:\n{table}", dump.source().name())?,
+            }
+        }
+    }
+    options.inputs.nothing_found().map_or_else(|| out.commit().map(|()| 0), Ok)
+}

@@ -1,0 +1,68 @@
+//! What a [`Function`] can do that takes knowledge of its dialect.
+
+use crate::edit::{Change, Edits, plan};
+use crate::model::{Dialect, Form, Function, InsnId};
+use crate::source::{Fault, lossy};
+use crate::syntax::Canonical;
+use crate::{mir, rtl};
+
+impl Function {
+    /// The listing's text, which [`Writer::replace`](super::Writer::replace) takes.
+    pub fn text(&self) -> &[u8] {
+        self.tree.text()
+    }
+
+    /// The function in its dialect's syntax, renumbered and without noise. Two functions that
+    /// differ only in numbering, source locations or debug information print the same.
+    pub fn canonical(&self) -> Vec<u8> {
+        match self.dialect {
+            Dialect::Rtl => rtl::canonical(self),
+            Dialect::Mir => mir::canonical(self),
+        }
+    }
+
+    /// An instruction as one readable line.
+    pub fn brief(&self, insn: InsnId) -> String {
+        match self.dialect {
+            Dialect::Rtl => rtl::brief(rtl::chain::Item(self.syntax(insn))),
+            Dialect::Mir => lossy(&Canonical::as_written(self.syntax(insn))).into_owned(),
+        }
+    }
+
+    /// The function that results from some edits, with its text as the compiler would print it.
+    ///
+    /// Fails, with an offset in this function's text, if an edit cannot be spelled.
+    pub fn apply(&self, edits: &Edits) -> Result<Function, Fault> {
+        let splices = match self.dialect {
+            Dialect::Rtl => plan(self, edits, &mut rtl::Speller::new(self))?,
+            Dialect::Mir => plan(self, edits, &mut mir::Speller::new(self))?,
+        };
+        let (text, moves) = splices.apply(self.text())?;
+        // An offset in the new text means nothing to someone who has only the old.
+        let unplaced = |fault: Fault| Fault::new(0, format!("after the edits, {}", fault.message));
+        let spliced = self.read_again(text).map_err(unplaced)?;
+        let change = Change::new(self, &spliced, moves);
+        let repairs = match self.dialect {
+            Dialect::Rtl => rtl::repair(&change).map_err(unplaced)?,
+            Dialect::Mir => mir::repair(&change),
+        };
+        if repairs.is_empty() {
+            return Ok(spliced);
+        }
+        repairs.apply(spliced.text()).and_then(|(text, _)| self.read_again(text)).map_err(unplaced)
+    }
+
+    fn read_again(&self, text: Vec<u8>) -> Result<Function, Fault> {
+        match self.dialect {
+            Dialect::Mir => mir::read(text.into(), &self.name, self.target),
+            Dialect::Rtl => {
+                let context = rtl::Context {
+                    target: self.target,
+                    is_before_stack: self.form != Form::Stack,
+                    may_be_cut: false,
+                };
+                rtl::read(text.into(), &self.name, context)
+            }
+        }
+    }
+}

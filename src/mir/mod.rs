@@ -1,0 +1,21 @@
+//! LLVM's MIR: split, parse and lower; spell and repair.
+
+mod body;
+mod canonical;
+pub(crate) mod document;
+mod effects;
+mod flow;
+mod lower;
+mod operand;
+mod repair;
+mod spell;
+pub(crate) mod split;
+mod verify;
+pub(crate) mod yaml;
+
+pub(crate) use body::is_plain_name;
+pub(crate) use canonical::canonical;
+pub(crate) use lower::read;
+pub(crate) use repair::repair;
+pub(crate) use spell::Speller;
+pub(crate) use verify::{claims_ssa, verify};

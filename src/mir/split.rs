@@ -1,0 +1,69 @@
+//! Divides a file into its YAML documents, and finds out what they have in common.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::yaml::{content, unquoted};
+use crate::source::lossy;
+use crate::syntax::Section;
+use crate::syntax::parser::{after, blanks, line, next_line};
+use crate::target::Target;
+
+/// The documents, each from its `---` to the next one.
+fn documents(text: &[u8]) -> Vec<Range<usize>> {
+    let later = memmem::find_iter(text, b"\n---").map(|newline| newline + 1);
+    let mut starts: Vec<_> =
+        later.filter(|&at| matches!(text[at + 3..], [] | [..=b' ', ..])).collect();
+    // The first document needs no marker.
+    if content(text).1.starts_with(b"name:") || text.starts_with(b"---") {
+        starts.insert(0, 0);
+    }
+    let ends = starts.iter().skip(1).copied().chain([text.len()]);
+    starts.iter().zip(ends).map(|(&start, end)| start..end).collect()
+}
+
+fn is_module(document: &[u8]) -> bool {
+    document.starts_with(b"---") && blanks(&document[3..]).starts_with(b"|")
+}
+
+/// The IR module's document, and the functions'.
+pub(crate) fn sections(text: &[u8]) -> (Option<Range<usize>>, Vec<Section>) {
+    let documents = documents(text);
+    let module = documents.iter().find(|&range| is_module(&text[range.clone()])).cloned();
+    let functions = documents
+        .into_iter()
+        .filter(|range| !is_module(&text[range.clone()]))
+        .filter_map(|range| {
+            let document = &text[range.clone()];
+            let (indent, first) =
+                content(if document.starts_with(b"---") { next_line(document) } else { document });
+            let is_empty = first.is_empty() || first.starts_with(b"...");
+            (!is_empty).then(|| Section { name: name(first, indent).unwrap_or_default(), range })
+        });
+    (module, functions.collect())
+}
+
+fn name(mut rest: &[u8], indent: usize) -> Option<String> {
+    let mut depth = indent;
+    while !(depth == indent && rest.starts_with(b"name:")) {
+        (depth, rest) = Some(content(next_line(rest))).filter(|(_, rest)| !rest.is_empty())?;
+    }
+    let value = line(&rest[b"name:".len()..]).trim_ascii();
+    let name = lossy(unquoted(value));
+    Some(if value.starts_with(b"'") { name.replace("''", "'") } else { name.into_owned() })
+}
+
+/// The target in the module's triple, or in a test's `RUN:` line.
+pub(crate) fn target(head: &[u8]) -> Option<&'static Target> {
+    let markers = [&b"target triple = \""[..], b"-mtriple=", b"-mtriple ", b"-march="];
+    let triple = markers.iter().find_map(|marker| after(head, marker))?;
+    let triple =
+        triple.split(|&byte| byte <= b' ' || byte == b'"').find(|word| !word.is_empty())?;
+    Target::from_triple(&lossy(triple))
+}
+
+/// Whether LLVM itself wrote the file, in which case every document ends in `...`.
+pub(crate) fn is_from_llvm(module: &[u8]) -> bool {
+    blanks(next_line(module)).starts_with(b"; ModuleID = ")
+}

@@ -1,0 +1,143 @@
+//! Runs passes, and keeps only the results that are well formed.
+
+use std::io::Write;
+use std::str::FromStr;
+
+use serde::Serialize;
+
+use super::{BUILTINS, Counters, Options, Pass, Skip};
+use crate::dump::{Dump, Listing, Writer};
+use crate::model::Function;
+use crate::prove::verify;
+use crate::source::{Error, Result};
+
+/// Passes to run in order. Parse one from a list such as `split-critical-edges<only=loops>`.
+#[derive(Default)]
+pub struct Pipeline(Vec<Box<dyn Pass>>);
+
+/// What one pass did to one function.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// The function's symbol.
+    pub function: String,
+    /// The pass.
+    pub pass: String,
+    /// What came of it.
+    pub outcome: Outcome,
+    /// Why the function was skipped, or the result rejected.
+    pub reason: Option<String>,
+    /// What the pass counted.
+    pub counters: Counters,
+}
+
+/// How a pass ended. In all but the first, the function is as it was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// Its edits were made.
+    Changed,
+    /// It found nothing to do.
+    Unchanged,
+    /// It cannot handle the function.
+    Skipped,
+    /// Its result was not well formed.
+    Rejected,
+}
+
+impl Pipeline {
+    /// Adds a pass at the end.
+    #[must_use]
+    pub fn with(mut self, pass: impl Pass + 'static) -> Self {
+        self.0.push(Box::new(pass));
+        self
+    }
+
+    /// Runs the passes on a function. Returns the result if any of them changed it.
+    pub fn run(&self, function: &Function) -> (Option<Function>, Vec<Report>) {
+        let mut result = None;
+        let reports = self.0.iter().map(|pass| {
+            let mut counters = Counters::default();
+            let (outcome, reason) =
+                match attempt(pass.as_ref(), result.as_ref().unwrap_or(function), &mut counters) {
+                    Ok(None) => (Outcome::Unchanged, None),
+                    Ok(changed) => {
+                        result = changed;
+                        (Outcome::Changed, None)
+                    }
+                    Err((outcome, reason)) => {
+                        counters = Counters::default();
+                        (outcome, Some(reason))
+                    }
+                };
+            Report {
+                function: function.name.clone(),
+                pass: pass.name().to_owned(),
+                outcome,
+                reason,
+                counters,
+            }
+        });
+        let reports = reports.collect();
+        (result, reports)
+    }
+
+    /// Runs the passes on every listing in parallel, and writes the dump with the results. `observe`
+    /// gets each listing in order, with its new text if it has one.
+    pub fn rewrite<'d>(
+        &self,
+        dump: &'d Dump,
+        out: impl Write,
+        mut observe: impl FnMut(Listing<'d>, Option<&[u8]>, Vec<Report>) -> Result<()>,
+    ) -> Result<()> {
+        let mut writer = Writer::new(dump, out);
+        let work = |listing: Listing<'_>| {
+            let (result, reports) = self.run(&listing.function()?);
+            Ok((result.map(|function| function.tree.into_text()), reports))
+        };
+        dump.for_each(work, |listing, (text, reports)| {
+            text.iter().try_for_each(|text| writer.replace(listing, text))?;
+            observe(listing, text.as_deref(), reports)
+        })?;
+        writer.finish().map(drop)
+    }
+}
+
+fn attempt(
+    pass: &dyn Pass,
+    function: &Function,
+    counters: &mut Counters,
+) -> Result<Option<Function>, (Outcome, String)> {
+    if !pass.forms().contains(&function.form) {
+        return Err((Outcome::Skipped, format!("the function is in {} form", function.form)));
+    }
+    let edits = pass.run(function, counters).map_err(|Skip(reason)| (Outcome::Skipped, reason))?;
+    if edits.is_empty() {
+        return Ok(None);
+    }
+    let result = function.apply(&edits).map_err(|fault| (Outcome::Skipped, fault.message))?;
+    match verify(&result).into_iter().next() {
+        None => Ok(Some(result)),
+        Some(fault) if verify(function).is_empty() => Err((Outcome::Rejected, fault.message)),
+        Some(fault) => {
+            Err((Outcome::Skipped, format!("the input fails `check`: {}", fault.message)))
+        }
+    }
+}
+
+impl FromStr for Pipeline {
+    type Err = Error;
+
+    fn from_str(list: &str) -> Result<Self> {
+        let build = |mut options: Options<'_>| {
+            let builtin =
+                BUILTINS.iter().find(|builtin| builtin.name == options.pass).ok_or_else(|| {
+                    let names: Vec<_> = BUILTINS.iter().map(|builtin| builtin.name).collect();
+                    Error::new(format!("there is no pass `{}`", options.pass))
+                        .help(format!("the passes are: {}", names.join(", ")))
+                })?;
+            let pass = (builtin.build)(&mut options)?;
+            options.finish().map(|()| pass)
+        };
+        Options::parse_list(list)?.into_iter().map(build).collect::<Result<_>>().map(Self)
+    }
+}

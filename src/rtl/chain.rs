@@ -1,0 +1,142 @@
+//! Named views of the nodes in a listing's chain.
+
+use std::ops::Deref;
+
+use super::{Code, Head};
+use crate::model::{BlockId, Function};
+use crate::syntax::parser::{after, contains, decimal};
+use crate::syntax::{Kind, Node, Tree};
+
+/// An insn, a label, a note, a barrier or a jump table.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Item<'t>(pub Node<'t>);
+
+impl<'t> Deref for Item<'t> {
+    type Target = Node<'t>;
+
+    fn deref(&self) -> &Node<'t> {
+        &self.0
+    }
+}
+
+/// The items among some of a tree's roots.
+pub(crate) fn items<'t>(roots: impl Iterator<Item = Node<'t>>) -> impl Iterator<Item = Item<'t>> {
+    roots.filter(|root| root.kind() == Kind::Insn).map(Item)
+}
+
+pub(crate) fn chain(tree: &Tree) -> impl Iterator<Item = Item<'_>> {
+    items(tree.roots())
+}
+
+/// A block's roots, from its header to its list of successors.
+pub(crate) fn roots_of(function: &Function, block: BlockId) -> impl Iterator<Item = Node<'_>> {
+    let (first, last) = (function[block].first, function[block].last);
+    function.tree.roots_from(first).take_while(move |root| root.id() <= last)
+}
+
+/// A block's first item with this code.
+pub(crate) fn item_of(function: &Function, block: BlockId, code: Code) -> Option<Item<'_>> {
+    items(roots_of(function, block)).find(|item| item.code() == code)
+}
+
+/// The operands of an expression that are expressions, those in its vectors too.
+pub(crate) fn operands(expr: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let direct = expr.children().flat_map(|child| {
+        let elements = (child.kind() == Kind::Vector).then(|| child.children());
+        std::iter::once(child).chain(elements.into_iter().flatten())
+    });
+    direct.filter(|child| matches!(child.kind(), Kind::Expr | Kind::Insn))
+}
+
+/// The UID that a `label_ref` names.
+pub(crate) fn label_of(expr: Node<'_>) -> Option<Node<'_>> {
+    expr.child(Kind::Label).filter(|_| Code::of(expr) == Code::LabelRef)
+}
+
+impl<'t> Item<'t> {
+    #[inline]
+    pub(crate) fn code(self) -> Code {
+        Code::of(self.0)
+    }
+
+    #[inline]
+    pub(crate) fn head(self) -> Head<'t> {
+        Head::of(self.0)
+    }
+
+    /// The numbers that follow the head: the UID, the two links and the block, as far as they go.
+    #[inline]
+    pub(crate) fn fields(self) -> impl Iterator<Item = Node<'t>> {
+        self.children()
+            .skip(1)
+            .take_while(|field| matches!(field.kind(), Kind::Uid | Kind::Link | Kind::Block))
+    }
+
+    #[inline]
+    pub(crate) fn uid(self) -> Option<u32> {
+        self.fields().next()?.number()
+    }
+
+    pub(crate) fn next_uid(self) -> Option<u32> {
+        self.fields().nth(2)?.number()
+    }
+
+    /// The number in a block's note.
+    pub(crate) fn block_number(self) -> Option<Node<'t>> {
+        self.child(Kind::Integer).filter(|_| self.code() == Code::BlockNote)
+    }
+
+    #[inline]
+    pub(crate) fn pattern(self) -> Option<Node<'t>> {
+        self.child(Kind::Expr)
+    }
+
+    /// The entries of the insn's first list, its notes, or of its second, a call's usage.
+    pub(crate) fn list(self, which: usize) -> impl Iterator<Item = Node<'t>> + Clone {
+        self.children_of(Kind::List)
+            .nth(which)
+            .into_iter()
+            .flat_map(|list| list.children_of(Kind::Entry))
+    }
+
+    /// The value of a note.
+    pub(crate) fn note(self, kind: &[u8]) -> Option<Node<'t>> {
+        self.list(0).find(|&entry| Head::of(entry).mode() == kind)?.children().nth(1)
+    }
+
+    /// The insns in this one's delay slots, with the one that has the slots first; else itself.
+    pub(crate) fn members(self) -> impl Iterator<Item = Item<'t>> {
+        let sequence = self.pattern().filter(|&pattern| Code::of(pattern) == Code::Sequence);
+        items(sequence.into_iter().flat_map(operands)).chain(sequence.is_none().then_some(self))
+    }
+}
+
+/// One line of a `pred:` or `succ:` comment.
+#[derive(Clone, Copy)]
+pub(crate) struct Annotation<'t>(pub Node<'t>);
+
+impl Annotation<'_> {
+    /// The block at the other end. `ENTRY` and `EXIT` have no number.
+    pub(crate) fn block(self) -> Option<u32> {
+        decimal(self.0.child(Kind::Block)?.text())
+    }
+
+    pub(crate) fn has_flag(self, flag: &str) -> bool {
+        self.0.text().split(|byte| b"(,)".contains(byte)).any(|word| word == flag.as_bytes())
+    }
+
+    /// Whether this is a line of `-blocks-details`, in which no flags means that the edge has none.
+    pub(crate) fn is_detailed(self) -> bool {
+        contains(self.0.text(), b"[") || contains(self.0.text(), b"(")
+    }
+
+    pub(crate) fn probability(self) -> Option<f32> {
+        match after(self.0.text(), b" [")? {
+            [b'a', ..] => Some(1.0),
+            [b'n', ..] => Some(0.0),
+            percent => {
+                nom::number::complete::float::<_, ()>(percent).ok().map(|(_, value)| value / 100.0)
+            }
+        }
+    }
+}

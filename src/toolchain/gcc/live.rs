@@ -1,0 +1,157 @@
+//! A function inside the compiler, as the plugin describes it.
+
+use bytes::Bytes;
+use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::model::{Facts, Form, Function, RegisterSet};
+use crate::rtl::chain::{Item, chain};
+use crate::rtl::{self, FACTS};
+use crate::source::{Error, Fault, Result, lossy};
+use crate::syntax::parser::{after, line};
+use crate::syntax::{Canonical, Kind};
+use crate::target::Target;
+
+pub(super) struct Live {
+    pub function: Function,
+    /// Whether GCC still keeps blocks and edges.
+    pub has_cfg: bool,
+    header: String,
+}
+
+impl Live {
+    pub(super) fn read(message: Vec<u8>, target: Option<&'static Target>) -> Result<Self> {
+        let message = Bytes::from(message);
+        let listing = after(&message, b"\n\n").unwrap_or_default();
+        let lines = lossy(&message[..message.len() - listing.len()]);
+        let values: Vec<_> =
+            lines.lines().map(|line| line.split_once(' ').unwrap_or((line, ""))).collect();
+        let value =
+            |key: &str| values.iter().find(|&&(each, _)| each == key).map(|&(_, value)| value);
+        let symbol = value("symbol").unwrap_or_default();
+        let context = rtl::Context { target, is_before_stack: true, may_be_cut: false };
+        let mut function =
+            rtl::read(message.slice_ref(listing), symbol.trim_start_matches('*'), context)
+                .map_err(|fault| {
+                    let line = line(&listing[fault.offset as usize..]);
+                    Error::new(format!(
+                        "cannot read what GCC printed for `{symbol}`: {}",
+                        fault.message
+                    ))
+                    .note(format!("at `{}`", lossy(line)))
+                })?;
+        function.facts = facts(&values);
+        function.facts.hash = Some(hash(&function));
+        function.form = function.facts.form.unwrap_or(function.form);
+        let header = format!(
+            ";; Function {} ({symbol}, funcdef_no={})",
+            value("name").unwrap_or(symbol),
+            value("number").unwrap_or("0")
+        );
+        Ok(Self { function, has_cfg: value("cfg").is_some(), header })
+    }
+
+    /// The function's part of a captured file.
+    pub(super) fn section(&self) -> Vec<u8> {
+        let facts = serde_json::to_string(&self.function.facts).unwrap_or_default();
+        [format!("\n{}\n{FACTS}{facts}\n\n", self.header).as_bytes(), self.function.text()].concat()
+    }
+
+    /// Fails unless `wanted` was made from this function, by edits or none.
+    pub(super) fn check_is_original_of(&self, wanted: &Function) -> Result<(), Fault> {
+        let live: FxHashMap<_, _> =
+            chain(&self.function.tree).map(|item| (item.uid(), item)).collect();
+        let shared =
+            || chain(&wanted.tree).filter_map(|item| Some((item, *live.get(&Some(item.uid()?))?)));
+        let disagreement = || shared().find_map(|(item, own)| disagreement(item, own));
+        match &wanted.facts.hash {
+            hash @ Some(_) if *hash == self.function.facts.hash => Ok(()),
+            Some(_) => Err(disagreement().unwrap_or(Fault::new(
+                0,
+                "the insns that were captured are not those of this compilation",
+            ))),
+            None if shared().all(|(item, _)| !item.code().is_insn())
+                && self.function.insns().len() > 0 =>
+            {
+                Err(Fault::new(0, "no insn has the UID of one in the compilation"))
+            }
+            None => disagreement().map_or(Ok(()), Err),
+        }
+    }
+}
+
+fn disagreement(item: Item<'_>, own: Item<'_>) -> Option<Fault> {
+    let uid = item.uid()?;
+    let name = |item: Item<'_>| lossy(item.head().name()).into_owned();
+    // The two commands may name the source file by different paths.
+    let position = |item: Item<'_>| {
+        item.child(Kind::Location)?
+            .string()
+            .rsplit_once("\":")
+            .map(|(_, position)| position.to_owned())
+    };
+    if item.code() != own.code() {
+        return Some(item.fault(format!(
+            "UID {uid} is another kind of item in the compilation: `{}`",
+            name(own)
+        )));
+    }
+    let (here, there) = position(item).zip(position(own)).filter(|(here, there)| here != there)?;
+    Some(item.fault(format!(
+        "insn {uid} is from {here} of the source, but from {there} in the compilation"
+    )))
+}
+
+/// Covers the UIDs, which edits refer to, and all that matters in each item.
+fn hash(function: &Function) -> String {
+    let mut hash = Xxh3::new();
+    for item in chain(&function.tree) {
+        hash.update(&item.uid().unwrap_or(0).to_le_bytes());
+        if item.role().matters() {
+            hash.update(&Canonical::as_written(*item));
+        }
+    }
+    format!("{:016x}", hash.digest())
+}
+
+fn facts(values: &[(&str, &str)]) -> Facts {
+    let registers = |numbers: &str| {
+        numbers.split(' ').filter_map(|number| number.parse().ok()).collect::<RegisterSet>()
+    };
+    let mut facts = Facts::default();
+    for &(key, value) in values {
+        let (name, rest) = value.split_once(' ').unwrap_or((value, ""));
+        match key {
+            "form" => {
+                facts.form = [
+                    ("virtual", Form::Virtual),
+                    ("allocated", Form::Allocated),
+                    ("stack", Form::Stack),
+                ]
+                .into_iter()
+                .find(|&(name, _)| name == value)
+                .map(|(_, form)| form)
+            }
+            "frame-size" => facts.frame_size = value.parse().ok(),
+            "next-register" => facts.next_register = value.parse().ok(),
+            "count" => facts.count = value.parse().ok(),
+            "allocatable" => facts.allocatable = Some(registers(value)),
+            "clobbered" => facts.clobbered = Some(registers(value)),
+            "always-live" => facts.always_live = Some(registers(value)),
+            "live-at-exit" => facts.live_at_exit = Some(registers(value)),
+            "float" => facts.float = Some(value.split_whitespace().map(str::to_owned).collect()),
+            "class" => _ = facts.classes.insert(name.to_owned(), registers(rest)),
+            "constant" => {
+                _ = facts.constants.insert(
+                    name.to_owned(),
+                    rest.split(' ')
+                        .filter_map(|byte| byte.parse::<u8>().ok())
+                        .map(char::from)
+                        .collect(),
+                )
+            }
+            _ => {}
+        }
+    }
+    facts
+}

@@ -1,0 +1,95 @@
+//! What `llc` would miscompile or crash on if it went on from MIR text.
+
+use super::super::Compiler;
+use crate::dump::Dump;
+use crate::mir::document::Keys;
+use crate::mir::yaml::field;
+use crate::model::{Effects, Function, InsnId, Point, Side};
+use crate::source::{Error, Fault, Result};
+use crate::syntax::{Kind, Node};
+
+pub(super) fn check_resumable(llc: &Compiler, dump: &Dump, point: &Point) -> Result<()> {
+    let major = |version: &str| version.split([' ', '.']).nth(1).map(str::to_owned);
+    if let Some(capture) =
+        dump.capture().filter(|capture| major(&capture.compiler) != major(&llc.version))
+    {
+        let error = Error::new(format!(
+            "the dump is from {}, and this is {}",
+            capture.compiler, llc.version
+        ));
+        return Err(error
+            .note("MIR changes with each version of LLVM")
+            .help(format!("use llc-{}", major(&capture.compiler).unwrap_or_default())));
+    }
+    let is_in_allocation = match point.side {
+        Side::After => matches!(point.pass.as_str(), "greedy" | "regallocbasic" | "regallocpbqp"),
+        Side::Before => point.pass == "virtregrewriter",
+    };
+    if is_in_allocation {
+        let error = Error::new(format!("llc cannot go on from {point}"))
+            .note("MIR does not hold the registers that the allocator has chosen");
+        return Err(error.help("capture before `greedy` or after `virtregrewriter`"));
+    }
+    Ok(())
+}
+
+/// The first thing in a function that does not survive as text, and the way around it.
+pub(super) fn obstacle(function: &Function) -> Option<(Fault, &'static str)> {
+    let refuse = |node: Node<'_>, cause: &str| {
+        node.fault(format!("llc cannot go on with `{}`: {cause}", function.name))
+    };
+    if let Some(pad) = function.blocks().find(|&block| function[block].is_landing_pad) {
+        let fault = refuse(
+            function.tree.node(function[pad].first),
+            "it has a landing pad, and MIR loses which calls throw to it",
+        );
+        return Some((
+            fault,
+            "compile with `-fno-exceptions`, or move the function to another file",
+        ));
+    }
+    if let Some(call) = function.insns().find(|&insn| pushes_arguments(function, insn)) {
+        let fault = refuse(
+            function.syntax(call),
+            "a call pushes its arguments, and llc would lay out the frame as if it did not",
+        );
+        return Some((fault, "capture with `regraft dump`, which turns such pushes off"));
+    }
+    let fault = refuse(
+        toc_use(function)?,
+        "it uses the TOC, and MIR does not say that `$x2` is reserved for it",
+    );
+    Some((fault, "capture after `prologepilog`"))
+}
+
+/// The second operand of x86's `ADJCALLSTACKDOWN` is how many bytes are pushed.
+fn pushes_arguments(function: &Function, insn: InsnId) -> bool {
+    let pushed = || {
+        function
+            .syntax(insn)
+            .children_of(Kind::Operand)
+            .nth(1)
+            .is_some_and(|bytes| bytes.text() != b"0")
+    };
+    matches!(&*function.opcode(insn), "ADJCALLSTACKDOWN32" | "ADJCALLSTACKDOWN64") && pushed()
+}
+
+fn toc_use(function: &Function) -> Option<Node<'_>> {
+    function.target.filter(|target| target.name == "powerpc64")?;
+    let frame = Keys::of(&function.tree).get("frameInfo");
+    let has_prologue = match frame.and_then(|frame| field(frame, "isCalleeSavedInfoValid")) {
+        Some(flag) => flag.text() == b"true",
+        None => {
+            function.form.is_allocated()
+                && function.insns().all(|insn| {
+                    !function[insn].is(Effects::CALL)
+                        || function.tree.text().windows(4).any(|word| word == b"MFLR")
+                })
+        }
+    };
+    let mut operands =
+        function.operands().map(|operand| function[operand]).filter(|_| !has_prologue);
+    operands
+        .find(|operand| operand.reads() && function.register_name(operand.register) == "$x2")
+        .map(|operand| function.tree.node(operand.node))
+}
