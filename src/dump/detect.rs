@@ -173,7 +173,10 @@ fn check_is_whole(dump: &Dump, start: usize) -> Result<()> {
             Some(_) => Ok(()),
         },
         Dialect::Mir
-            if dump.module().is_some_and(mir::split::is_from_llvm)
+            if dump
+                .module
+                .as_ref()
+                .is_some_and(|module| mir::split::is_from_llvm(text, module))
                 && (!contains(tail, b"\n...") || text[..end].ends_with(b"-")) =>
         {
             fail(end, "the file is cut short: its last document does not end in `...`")

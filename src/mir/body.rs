@@ -186,6 +186,8 @@ impl Parser {
             end = self.operand(end, start, style)?;
             next = char(',').skip(blanks(end)).map(blanks);
         }
+        // A comma may follow the last operand.
+        end = char(',').skip(blanks(end)).unwrap_or(end);
         if blanks(end).starts_with(b"::") {
             end = self.memory(blanks(end))?;
         }

@@ -128,8 +128,13 @@ impl Parser {
         mut input: Input<'a>,
         style: Style,
     ) -> Step<'a> {
-        if input.starts_with(b"target-flags(") {
-            input = blanks(self.chunk(Kind::Flag, input)?);
+        if input.starts_with(b"/*") {
+            input = blanks(self.comment(input)?);
+        }
+        if let Some(flags) = input.strip_prefix(b"target-flags") {
+            let end = (char('('), take_till(|byte| matches!(byte, b')' | b'\n')), char(')'))
+                .require(blanks(flags), "flags in parentheses")?;
+            input = blanks(self.tree.leaf(Kind::Flag, SIGNIFICANT, input, end));
         }
         if starts_register(input) {
             return self.register(input, 0);
@@ -157,16 +162,7 @@ impl Parser {
         loop {
             let next = blanks(end);
             end = match next {
-                [b'/', b'*', ..] => {
-                    let close = memmem::find(line(next), b"*/")
-                        .ok_or(expected(next, "a comment that ends"))?;
-                    self.tree.leaf(
-                        Kind::Word,
-                        Role::Noise(Noise::Comment),
-                        next,
-                        &next[close + 2..],
-                    )
-                }
+                [b'/', b'*', ..] => self.comment(next)?,
                 [b',' | b':' | b'{', ..] => break,
                 _ if ends_line(next) => break,
                 [b'+' | b'-', b' ', offset @ ..] => self.tree.leaf(
@@ -224,7 +220,7 @@ impl Parser {
                 name().require(index, "a sub-register index")?,
             );
         }
-        if let [b':', class @ ..] = rest
+        if let [b':', class @ ..] = blanks(rest)
             && !class.starts_with(b":")
         {
             rest = self.tree.leaf(
@@ -242,6 +238,12 @@ impl Parser {
         }
         self.tree.set_tag(node, bits);
         Ok(self.tree.close(node, rest))
+    }
+
+    fn comment<'a>(&mut self, input: Input<'a>) -> Step<'a> {
+        let close =
+            memmem::find(line(input), b"*/").ok_or(expected(input, "a comment that ends"))?;
+        Ok(self.tree.leaf(Kind::Word, Role::Noise(Noise::Comment), input, &input[close + 2..]))
     }
 
     /// Reads `:: (load (s32) from %stack.0), (store …)`.
@@ -288,7 +290,7 @@ impl Parser {
                 }
                 [] | [b'\n', ..] if depth > 0 => return Err(expected(rest, "a closing bracket")),
                 [] | [..=b' ' | b',' | b';', ..] if depth == 0 => break,
-                [b':', b':', ..] if depth == 0 => break,
+                [b':', b':', ..] | [b'/', b'*', ..] if depth == 0 => break,
                 _ => &rest[1..],
             };
         }

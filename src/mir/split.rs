@@ -16,9 +16,11 @@ fn documents(text: &[u8]) -> Vec<Range<usize>> {
     let mut starts: Vec<_> =
         later.filter(|&at| matches!(text[at + 3..], [] | [..=b' ', ..])).collect();
     // The first document needs no marker.
-    if content(text).1.starts_with(b"name:") || text.starts_with(b"---") {
-        starts.insert(0, 0);
-    }
+    let head = &text[..starts.first().copied().unwrap_or(text.len())];
+    let unmarked = || memmem::find(head, b"\nname:").map(|newline| newline + 1);
+    let first =
+        (text.starts_with(b"---") || text.starts_with(b"name:")).then_some(0).or_else(unmarked);
+    starts.splice(..0, first);
     let ends = starts.iter().skip(1).copied().chain([text.len()]);
     starts.iter().zip(ends).map(|(&start, end)| start..end).collect()
 }
@@ -63,7 +65,8 @@ pub(crate) fn target(head: &[u8]) -> Option<&'static Target> {
     Target::from_triple(&lossy(triple))
 }
 
-/// Whether LLVM itself wrote the file, in which case every document ends in `...`.
-pub(crate) fn is_from_llvm(module: &[u8]) -> bool {
-    blanks(next_line(module)).starts_with(b"; ModuleID = ")
+/// Whether LLVM wrote the file and nobody made a test of it, so that every document ends in `...`.
+pub(crate) fn is_from_llvm(text: &[u8], module: &Range<usize>) -> bool {
+    blanks(next_line(&text[module.clone()])).starts_with(b"; ModuleID = ")
+        && after(&text[..module.start], b"RUN:").is_none()
 }

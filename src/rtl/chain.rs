@@ -2,9 +2,11 @@
 
 use std::ops::Deref;
 
+use rustc_hash::FxHashMap;
+
 use super::{Code, Head};
 use crate::model::{BlockId, Function};
-use crate::syntax::parser::{after, contains, decimal};
+use crate::syntax::parser::{after, contains, decimal, leading_number};
 use crate::syntax::{Kind, Node, Tree};
 
 /// An insn, a label, a note, a barrier or a jump table.
@@ -50,7 +52,17 @@ pub(crate) fn operands(expr: Node<'_>) -> impl Iterator<Item = Node<'_>> {
 
 /// The UID that a `label_ref` names.
 pub(crate) fn label_of(expr: Node<'_>) -> Option<Node<'_>> {
-    expr.child(Kind::Label).filter(|_| Code::of(expr) == Code::LabelRef)
+    (Code::of(expr) == Code::LabelRef).then(|| expr.child(Kind::Label))?
+}
+
+/// How often the patterns name each label, by its UID.
+pub(crate) fn label_uses(tree: &Tree) -> FxHashMap<Option<u32>, u32> {
+    let mut uses = FxHashMap::default();
+    for label in chain(tree).filter_map(Item::pattern).flat_map(Node::subtree).filter_map(label_of)
+    {
+        *uses.entry(label.number()).or_default() += 1;
+    }
+    uses
 }
 
 impl<'t> Item<'t> {
@@ -79,6 +91,11 @@ impl<'t> Item<'t> {
 
     pub(crate) fn next_uid(self) -> Option<u32> {
         self.fields().nth(2)?.number()
+    }
+
+    /// The number in a label's `[2 uses]`.
+    pub(crate) fn use_count(self) -> Option<u32> {
+        leading_number(&self.child(Kind::UseCount)?.text()[1..])
     }
 
     /// The number in a block's note.

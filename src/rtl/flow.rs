@@ -132,7 +132,7 @@ impl<'t> Flow<'t> {
             }
         }
         match comment {
-            Some(comment) => exits |= self.annotated_edges(from, comment, hidden, falls, edges)?,
+            Some(_) => exits |= self.annotated_edges(from, ending, hidden, falls, edges)?,
             None => {
                 let throws = ending.landing_pad().map(|_| EdgeKind::Exception);
                 self.open.extend(hidden.into_iter().chain(throws).map(|kind| (from, kind)));
@@ -212,11 +212,12 @@ impl<'t> Flow<'t> {
     fn annotated_edges(
         &self,
         from: BlockId,
-        comment: Node<'t>,
+        ending: &Ending<'t>,
         hidden: Option<EdgeKind>,
         falls: bool,
         edges: &mut Vec<Edge>,
     ) -> Result<bool, Fault> {
+        let Some(comment) = ending.successors else { return Ok(false) };
         let mut exits = false;
         edges.sort_by_key(|edge| edge.to);
         edges.dedup_by_key(|edge| (edge.to, edge.kind));
@@ -236,8 +237,9 @@ impl<'t> Flow<'t> {
                 None if hidden.is_some() => hidden,
                 None if annotation.has_flag("ABNORMAL") => Some(EdgeKind::Abnormal),
                 None if annotation.is_detailed() => None,
-                None if comment.children_of(Kind::Edge).count() > 1 && is_pad() => {
-                    Some(EdgeKind::Exception)
+                None if is_pad() && ending.landing_pad().is_some() => Some(EdgeKind::Exception),
+                None if is_pad() && (!falls || comment.children_of(Kind::Edge).count() > 1) => {
+                    Some(EdgeKind::Abnormal)
                 }
                 None => falls.then_some(EdgeKind::Fallthrough),
             };

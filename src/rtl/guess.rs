@@ -1,10 +1,12 @@
 //! The edges that a dump without `-blocks` leaves open: where an exception, a computed goto or a
 //! hidden jump table leads. Each gets every destination that the text allows.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashSet;
 
 use super::Code;
-use super::chain::{Item, chain, label_of};
+use super::chain::{Item, chain, label_of, label_uses};
 use super::flow::{Flow, landing_pad};
 use crate::model::{BlockId, Builder, Edge, EdgeKind, Effects};
 use crate::syntax::Node;
@@ -24,7 +26,7 @@ impl Flow<'_> {
             .skip(1)
             .filter(|block| !entered.contains(block) && !pads.contains(block))
             .collect();
-        let regions = self.regions(builder);
+        let (regions, cases) = (self.regions(builder), OnceCell::new());
         for &(from, kind) in &self.open {
             let targets: Vec<_> = match kind {
                 // GCC numbers landing pads and their labels in the same order.
@@ -36,7 +38,7 @@ impl Flow<'_> {
                 }
                 EdgeKind::Exception => pads.clone(),
                 EdgeKind::Indirect => preserved.clone().chain(taken.iter().copied()).collect(),
-                EdgeKind::Table => self.labels.values().copied().collect(),
+                EdgeKind::Table => cases.get_or_init(|| self.used_unseen()).clone(),
                 // GCC does not say where the last block falls to. If no other block leaves the
                 // function, this one does, unless the function never returns.
                 _ if builder.blocks().any(|block| block != from && builder.block(block).exits) => {
@@ -75,6 +77,19 @@ impl Flow<'_> {
             chain(self.tree).filter(|item| item.code() == Code::Insn).filter_map(Item::pattern);
         let labels = insns.flat_map(Node::subtree).filter_map(label_of).filter_map(Node::number);
         labels.filter_map(|uid| self.labels.get(&uid)).copied().collect()
+    }
+
+    /// The blocks whose labels count more uses than the listing shows.
+    fn used_unseen(&self) -> Vec<BlockId> {
+        let seen = label_uses(self.tree);
+        let is_used_unseen = |label: &Item<'_>| {
+            label
+                .use_count()
+                .is_none_or(|count| count > seen.get(&label.uid()).copied().unwrap_or(0))
+        };
+        let labels =
+            chain(self.tree).filter(|item| item.code() == Code::Label).filter(is_used_unseen);
+        labels.filter_map(|label| self.labels.get(&label.uid()?)).copied().collect()
     }
 
     /// The landing pads that insns name, in order.

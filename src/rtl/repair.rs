@@ -2,21 +2,21 @@
 
 use rustc_hash::FxHashMap;
 
-use super::chain::{Item, chain, items, label_of, roots_of};
+use super::chain::{Item, chain, items, label_uses, roots_of};
 use super::layout::lay_out;
 use super::{Code, Head};
 use crate::analysis::{LiveSet, Liveness};
 use crate::edit::{Change, Splices};
 use crate::model::{Function, InsnId, RegId};
 use crate::source::{Fault, Span};
-use crate::syntax::parser::{leading_number, next_line};
+use crate::syntax::parser::next_line;
 use crate::syntax::{Kind, Node};
 
 pub(crate) fn repair(change: &Change<'_>) -> Result<Splices, Fault> {
     let mut splices = Splices::default();
     links(change.new, &mut splices);
     blocks(change.new, &mut splices);
-    label_uses(change, &mut splices);
+    use_counts(change, &mut splices);
     if change.touches_registers() {
         notes(change, &mut splices)?;
         dataflow_comments(change.new, &mut splices);
@@ -66,23 +66,17 @@ fn blocks(function: &Function, splices: &mut Splices) {
 }
 
 /// A count includes uses that the listing does not show, so only the difference is applied.
-fn label_uses(change: &Change<'_>, splices: &mut Splices) {
-    let mut differences = FxHashMap::<_, i64>::default();
-    for (function, weight) in [(change.old, -1), (change.new, 1)] {
-        let patterns = chain(&function.tree).filter_map(Item::pattern);
-        for label in patterns
-            .flat_map(Node::subtree)
-            .filter(|&node| Code::of(node) == Code::LabelRef)
-            .filter_map(label_of)
-        {
-            *differences.entry(label.number()).or_default() += weight;
-        }
-    }
+fn use_counts(change: &Change<'_>, splices: &mut Splices) {
+    let [old, new] = [change.old, change.new].map(|function| label_uses(&function.tree));
     for label in chain(&change.new.tree).filter(|item| item.code() == Code::Label) {
-        let difference = differences.get(&label.uid()).filter(|&&difference| difference != 0);
-        if let Some((count, difference)) = label.child(Kind::UseCount).zip(difference) {
-            let uses = i64::from(leading_number(&count.text()[1..]).unwrap_or(0)) + difference;
-            splices.replace(count.span(), format!("[{} uses]", uses.max(0)));
+        let [old, new] = [&old, &new].map(|uses| uses.get(&label.uid()).copied().unwrap_or(0));
+        if let Some((leaf, count)) =
+            label.child(Kind::UseCount).zip(label.use_count()).filter(|_| old != new)
+        {
+            splices.replace(
+                leaf.span(),
+                format!("[{} uses]", count.saturating_add(new).saturating_sub(old)),
+            );
         }
     }
 }

@@ -29,10 +29,14 @@ pub(crate) fn verify_code(function: &Function, faults: &mut Vec<Fault>) {
     }
 }
 
+/// Once GCC has freed its CFG, passes no longer keep to the blocks that the notes mark.
+fn has_cfg(function: &Function, block: BlockId) -> bool {
+    function.tree.node(function[block].last).kind() == Kind::Successors
+        || function.form == Form::Virtual
+}
+
 fn throws_last(function: &Function, block: BlockId, faults: &mut Vec<Fault>) {
-    // Once GCC has freed its CFG, a block's note no longer says where the block ends.
-    let has_cfg = function.tree.node(function[block].last).kind() == Kind::Successors
-        || function.form == Form::Virtual;
+    let has_cfg = has_cfg(function, block);
     let last = function.last_insn(block);
     for insn in function[block]
         .insns()
@@ -97,7 +101,7 @@ fn modes(function: &Function, faults: &mut Vec<Fault>) {
 }
 
 fn membership(function: &Function, block: BlockId, faults: &mut Vec<Fault>) {
-    let Some(number) = function[block].number else { return };
+    let Some(number) = function[block].number.filter(|_| has_cfg(function, block)) else { return };
     for item in items(roots_of(function, block)).filter(|item| item.code().is_insn()) {
         if let Some(field) =
             item.fields().nth(3).filter(|field| field.number().is_some_and(|said| said != number))

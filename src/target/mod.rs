@@ -37,8 +37,10 @@ impl Target {
     /// The target that a triple such as `aarch64-linux-gnu`, or its first field alone, names.
     pub fn from_triple(triple: &str) -> Option<&'static Target> {
         let architecture = triple.split('-').next()?;
-        Self::all()
-            .find(|target| target.name == triple || target.architectures.contains(&architecture))
+        Self::all().find(|target| {
+            [triple, architecture].contains(&target.name)
+                || target.architectures.contains(&architecture)
+        })
     }
 }
 

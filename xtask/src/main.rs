@@ -7,6 +7,7 @@ mod conda;
 mod corpus;
 mod fixtures;
 mod setup;
+mod soak;
 mod tables;
 mod targets;
 mod workspace;
@@ -29,6 +30,8 @@ enum Task {
     Corpus(corpus::Options),
     /// Measure regraft's time and memory against its peers
     Bench(bench::Options),
+    /// Try regraft on the real programs, with real compilers as the judge
+    Soak(soak::Options),
 }
 
 fn main() -> Result<()> {
@@ -41,5 +44,6 @@ fn main() -> Result<()> {
         Task::Fixtures => fixtures::run(&sh),
         Task::Corpus(options) => corpus::run(&sh, &options),
         Task::Bench(options) => bench::run(&sh, &options),
+        Task::Soak(options) => soak::run(&sh, &options),
     }
 }

@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
 /// The top of the repository.
 pub fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -11,4 +14,11 @@ pub fn root() -> &'static Path {
 /// A task's folder under `target`. It ignores `CARGO_TARGET_DIR`, so that tests can find it.
 pub fn scratch(task: &str) -> PathBuf {
     root().join("target").join(task)
+}
+
+/// Builds the optimised binary, and returns its path.
+pub fn build_regraft(sh: &Shell) -> Result<PathBuf> {
+    let target = sh.var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
+    cmd!(sh, "cargo build --release --bin regraft --target-dir {target}").run()?;
+    Ok(root().join(target).join("release/regraft"))
 }

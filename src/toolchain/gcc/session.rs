@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::ExitStatus;
 use std::thread::{self, JoinHandle};
 
+use rustc_hash::FxHashSet;
 use tempfile::TempDir;
 
 use super::super::command::{CommandLine, joined, scratch};
@@ -129,7 +130,9 @@ impl Pipeline {
     fn new(hello: &str) -> Self {
         let mut words = hello.split_whitespace();
         let word = words.next().and_then(|word| word.parse().ok()).unwrap_or(8);
-        let names: Vec<_> = words.collect();
+        // Two passes share the name `dfinit`, and only one of them runs.
+        let mut seen = FxHashSet::default();
+        let names: Vec<_> = words.filter(|&name| seen.insert(name)).collect();
         // GCC numbers the runs of a repeated pass in the names of their dumps: `cse1`, `cse2`.
         let family = |name: &str| name.trim_end_matches(|c: char| c.is_ascii_digit()).to_owned();
         let run = |&name: &&str| {

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
 use crate::corpus::programs::LUA;
 use crate::workspace;
@@ -40,7 +40,7 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
     if options.inputs_only {
         return Ok(());
     }
-    let regraft = build_regraft(sh)?;
+    let regraft = workspace::build_regraft(sh)?;
     Bench { regraft, folder }.print_table(&rows)
 }
 
@@ -51,12 +51,6 @@ fn select(filters: &[String]) -> Result<Vec<&'static Row>> {
     let names: Vec<_> = ROWS.iter().map(|row| row.name).collect();
     ensure!(!rows.is_empty(), "no such row; there are {}", names.join(", "));
     Ok(rows)
-}
-
-fn build_regraft(sh: &Shell) -> Result<PathBuf> {
-    let target = sh.var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-    cmd!(sh, "cargo build --release --bin regraft --target-dir {target}").run()?;
-    Ok(workspace::root().join(target).join("release/regraft"))
 }
 
 struct Bench {

@@ -43,7 +43,7 @@ private:
     rtx_insn *&made = items[in.number()];
     start_sequence();
     if (step == "label")
-      made = gen_label_rtx();
+      made = emit_label(gen_label_rtx());
     else if (step == "barrier")
       made = emit_barrier();
     else if (step == "filler")
@@ -212,9 +212,16 @@ private:
       previous = bb;
     }
     // A new block is in the text section of the one that it is in front of.
-    for (basic_block bb = previous; bb->index >= NUM_FIXED_BLOCKS; bb = bb->prev_bb)
-      if (crtl->has_bb_partition && BB_PARTITION(bb) == BB_UNPARTITIONED)
-        BB_COPY_PARTITION(bb, bb == previous ? bb->prev_bb : bb->next_bb);
+    for (const auto &each : new_blocks) {
+      if (BB_PARTITION(ENTRY_BLOCK_PTR_FOR_FN(cfun)->next_bb) == BB_UNPARTITIONED)
+        break;
+      basic_block old = each.second;
+      while (old != previous && BB_PARTITION(old) == BB_UNPARTITIONED)
+        old = old->next_bb;
+      while (old->prev_bb && BB_PARTITION(old) == BB_UNPARTITIONED)
+        old = old->prev_bb;
+      BB_COPY_PARTITION(each.second, old);
+    }
   }
 
   // GCC makes the block's note itself, beside the filler that stands in for it.
@@ -312,6 +319,7 @@ private:
     if (has_new_cfg) {
       delete_unreachable_blocks();
       fixup_partitions();
+      calculate_dominance_info(CDI_DOMINATORS);
       if (current_loops)
         fix_loop_structure(nullptr);
     }
