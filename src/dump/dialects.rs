@@ -52,7 +52,7 @@ impl Function {
         repairs.apply(spliced.text()).and_then(|(text, _)| self.read_again(text)).map_err(unplaced)
     }
 
-    fn read_again(&self, text: Vec<u8>) -> Result<Function, Fault> {
+    pub(crate) fn read_again(&self, text: Vec<u8>) -> Result<Function, Fault> {
         match self.dialect {
             Dialect::Mir => mir::read(text.into(), &self.name, self.target),
             Dialect::Rtl => {

@@ -187,11 +187,7 @@ impl Parser {
             [quote @ (b'\'' | b'"'), inside @ ..] => {
                 quoted(*quote, inside).ok_or(expected(input, "a string that ends"))?
             }
-            _ => {
-                let length =
-                    input.iter().position(|byte| matches!(byte, b',' | b'}' | b']' | b'\n'));
-                &input[input[..length.unwrap_or(input.len())].trim_ascii_end().len()..]
-            }
+            _ => after_plain(input),
         };
         Ok(self.scalar(input, end, is_id))
     }
@@ -205,7 +201,12 @@ impl Parser {
                 let entry = self.tree.open(Kind::Entry, SIGNIFICANT, 0, rest);
                 self.tree.leaf(Kind::Head, SIGNIFICANT, rest, &rest[name.len()..]);
                 let value = self.gap(value);
-                rest = self.flow(value, name == b"id", depth)?;
+                rest = match name {
+                    b"name" if !matches!(value, [b'\'' | b'"', ..]) => {
+                        self.scalar(value, after_plain_name(value), false)
+                    }
+                    _ => self.flow(value, name == b"id", depth)?,
+                };
                 self.tree.close(entry, rest);
                 if name == b"name" && !is_plain_name(unquoted(consumed(value, rest))) {
                     self.odd_names.push([b".", unquoted(consumed(value, rest))].concat());
@@ -258,6 +259,24 @@ impl Parser {
         }
         self.tree.close(node, end)
     }
+}
+
+#[inline]
+fn after_plain(input: Input<'_>) -> Input<'_> {
+    let length = input.iter().position(|byte| matches!(byte, b',' | b'}' | b']' | b'\n'));
+    &input[input[..length.unwrap_or(input.len())].trim_ascii_end().len()..]
+}
+
+/// LLVM leaves a stack object's name unquoted even if it has commas, so it runs to the next key.
+fn after_plain_name(input: Input<'_>) -> Input<'_> {
+    let mut rest = after_plain(input);
+    while let [b',', more @ ..] = blanks(rest)
+        && key(more.trim_ascii_start()).is_none()
+        && !more.trim_ascii_start().starts_with(b"}")
+    {
+        rest = after_plain(more);
+    }
+    rest
 }
 
 fn end_of_value(input: Input<'_>) -> Step<'_> {

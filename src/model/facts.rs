@@ -97,6 +97,9 @@ impl fmt::Display for Point {
 pub struct Facts {
     /// A digest of the function as it was captured, by which `inject` knows it again.
     pub hash: Option<String>,
+    /// The labels and alias sets that GCC numbers across the unit, in the order of the text. The
+    /// hash leaves their numbers out.
+    pub numbered: Vec<String>,
     /// The function's form.
     pub form: Option<Form>,
     /// The bytes of locals and spill slots so far.
@@ -109,6 +112,8 @@ pub struct Facts {
     pub classes: BTreeMap<String, RegisterSet>,
     /// The hard registers that a call under the default ABI may change.
     pub clobbered: Option<RegisterSet>,
+    /// For each callee that `-fipa-ra` knew, the hard registers that it uses.
+    pub callees: BTreeMap<String, RegisterSet>,
     /// The hard registers that are live in every block.
     pub always_live: Option<RegisterSet>,
     /// The hard registers that are live when the function returns.

@@ -13,8 +13,9 @@ pub fn verify(function: &Function) -> Vec<Fault> {
         Dialect::Mir => {
             mir::verify(function, &mut faults);
             function.blocks().for_each(|block| order(function, block, &mut faults));
-            if mir::claims_ssa(function) || function.blocks().any(|block| function.has_phis(block))
-            {
+            let is_ssa = mir::claims_ssa(function)
+                || function.blocks().any(|block| function.has_phis(block));
+            if is_ssa && function.edges().all(|edge| !function[edge].is_guess) {
                 ssa::verify(function, &mut faults);
             }
         }

@@ -7,6 +7,7 @@ use crate::edit::{Entrance, Identity, Reg, Spell, Splices};
 use crate::model::{BlockId, EdgeId, EdgeKind, Effects, Function, InsnId, OperandId, RegId};
 use crate::source::{Fault, Span, lossy};
 use crate::syntax::{Kind, Node};
+use crate::target::mode_size;
 
 pub(crate) struct Speller<'f> {
     pub(super) function: &'f Function,
@@ -91,7 +92,24 @@ impl<'f> Speller<'f> {
                 self.new_registers[position as usize].split(' ').next().unwrap_or("").as_bytes(),
             )
             .mode(),
-            Reg::Old(register) => Head::of(self.first_mention(register)).mode(),
+            Reg::Old(register) if self.function[register].is_virtual => {
+                Head::of(self.first_mention(register)).mode()
+            }
+            // The widest mode covers whichever value the register holds.
+            Reg::Old(register) => {
+                let mentions = self
+                    .function
+                    .operands()
+                    .map(|operand| self.function[operand])
+                    .filter(|operand| operand.register == register);
+                let modes =
+                    mentions.map(|operand| Head::of(self.function.tree.node(operand.node)).mode());
+                modes
+                    .max_by_key(|mode| {
+                        mode_size(mode, self.function.target.map_or(8, |target| target.word))
+                    })
+                    .unwrap_or_default()
+            }
         }
     }
 

@@ -10,9 +10,10 @@ use super::super::Compiler;
 use super::super::command::{CommandLine, Job};
 use crate::source::{Error, Result, Source};
 
-const SOURCES: [(&str, &str); 5] = [
+const SOURCES: [(&str, &str); 6] = [
     ("plugin.cc", include_str!("plugin/plugin.cc")),
     ("channel.h", include_str!("plugin/channel.h")),
+    ("callees.h", include_str!("plugin/callees.h")),
     ("describe.h", include_str!("plugin/describe.h")),
     ("build.h", include_str!("plugin/build.h")),
     ("apply.h", include_str!("plugin/apply.h")),

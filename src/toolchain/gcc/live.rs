@@ -2,14 +2,14 @@
 
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::Xxh3;
 
+use super::fingerprint::{Fingerprint, renumber};
 use crate::model::{Facts, Form, Function, RegisterSet};
 use crate::rtl::chain::{Item, chain};
 use crate::rtl::{self, FACTS};
 use crate::source::{Error, Fault, Result, lossy};
+use crate::syntax::Kind;
 use crate::syntax::parser::{after, line};
-use crate::syntax::{Canonical, Kind};
 use crate::target::Target;
 
 pub(super) struct Live {
@@ -41,7 +41,8 @@ impl Live {
                     .note(format!("at `{}`", lossy(line)))
                 })?;
         function.facts = facts(&values);
-        function.facts.hash = Some(hash(&function));
+        let Fingerprint { hash, numbered } = Fingerprint::of(&function);
+        (function.facts.hash, function.facts.numbered) = (Some(hash), numbered);
         function.form = function.facts.form.unwrap_or(function.form);
         let header = format!(
             ";; Function {} ({symbol}, funcdef_no={})",
@@ -57,26 +58,26 @@ impl Live {
         [format!("\n{}\n{FACTS}{facts}\n\n", self.header).as_bytes(), self.function.text()].concat()
     }
 
-    /// Fails unless `wanted` was made from this function, by edits or none.
-    pub(super) fn check_is_original_of(&self, wanted: &Function) -> Result<(), Fault> {
+    /// Gives the function the numbers that it had when it was captured.
+    pub(super) fn renumber(&mut self, captured: &Facts) -> Result<(), Fault> {
+        if let Some(text) = renumber(&self.function, captured)? {
+            let form = self.function.form;
+            self.function = self.function.read_again(text)?;
+            self.function.form = form;
+        }
+        Ok(())
+    }
+
+    /// Fails unless the UIDs that `wanted` shares with this function agree in kind and location.
+    pub(super) fn check_resembles(&self, wanted: &Function) -> Result<(), Fault> {
         let live: FxHashMap<_, _> =
             chain(&self.function.tree).map(|item| (item.uid(), item)).collect();
         let shared =
             || chain(&wanted.tree).filter_map(|item| Some((item, *live.get(&Some(item.uid()?))?)));
-        let disagreement = || shared().find_map(|(item, own)| disagreement(item, own));
-        match &wanted.facts.hash {
-            hash @ Some(_) if *hash == self.function.facts.hash => Ok(()),
-            Some(_) => Err(disagreement().unwrap_or(Fault::new(
-                0,
-                "the insns that were captured are not those of this compilation",
-            ))),
-            None if shared().all(|(item, _)| !item.code().is_insn())
-                && self.function.insns().len() > 0 =>
-            {
-                Err(Fault::new(0, "no insn has the UID of one in the compilation"))
-            }
-            None => disagreement().map_or(Ok(()), Err),
+        if self.function.insns().len() > 0 && shared().all(|(item, _)| !item.code().is_insn()) {
+            return Err(Fault::new(0, "no insn has the UID of one in the compilation"));
         }
+        shared().find_map(|(item, own)| disagreement(item, own)).map_or(Ok(()), Err)
     }
 }
 
@@ -100,18 +101,6 @@ fn disagreement(item: Item<'_>, own: Item<'_>) -> Option<Fault> {
     Some(item.fault(format!(
         "insn {uid} is from {here} of the source, but from {there} in the compilation"
     )))
-}
-
-/// Covers the UIDs, which edits refer to, and all that matters in each item.
-fn hash(function: &Function) -> String {
-    let mut hash = Xxh3::new();
-    for item in chain(&function.tree) {
-        hash.update(&item.uid().unwrap_or(0).to_le_bytes());
-        if item.role().matters() {
-            hash.update(&Canonical::as_written(*item));
-        }
-    }
-    format!("{:016x}", hash.digest())
 }
 
 fn facts(values: &[(&str, &str)]) -> Facts {
@@ -140,6 +129,7 @@ fn facts(values: &[(&str, &str)]) -> Facts {
             "always-live" => facts.always_live = Some(registers(value)),
             "live-at-exit" => facts.live_at_exit = Some(registers(value)),
             "float" => facts.float = Some(value.split_whitespace().map(str::to_owned).collect()),
+            "callee" => _ = facts.callees.insert(name.to_owned(), registers(rest)),
             "class" => _ = facts.classes.insert(name.to_owned(), registers(rest)),
             "constant" => {
                 _ = facts.constants.insert(

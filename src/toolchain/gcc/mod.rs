@@ -1,22 +1,27 @@
 //! The route through GCC: a plugin shows each function to regraft, and applies its edit script.
 
 mod build;
+mod callees;
+mod fingerprint;
+mod inject;
 mod live;
 mod script;
 mod session;
 
 use std::io::Write;
+use std::path::Path;
+use std::process::ExitStatus;
 
-use rustc_hash::FxHashMap;
+use tempfile::TempDir;
 
 use super::command::{CommandLine, scratch};
 use super::points::did_not_run;
-use super::{Captured, Compiler, Injected};
-use crate::dump::{Dump, Listing, capture_footer, capture_header};
+use super::{Captured, Compiler};
+use crate::dump::{capture_footer, capture_header};
 use crate::model::{Capture, Dialect, Point};
-use crate::source::{Error, Fault, Result};
-use crate::syntax::parser::contains;
+use crate::source::{Error, Result};
 use crate::target::Target;
+pub(super) use inject::inject;
 use live::Live;
 use session::{Message, Pipeline, Session};
 
@@ -27,8 +32,9 @@ struct Started {
     triple: String,
 }
 
-/// Starts the compiler proper with its output in `folder`, or else the user's own command.
-fn start(compiler: &Compiler, folder: Option<&std::path::Path>) -> Result<Started> {
+/// Starts the user's own command, or else the compiler proper with its output in a scratch folder
+/// and perhaps without warnings.
+fn start(compiler: &Compiler, scratch: Option<(&Path, bool)>) -> Result<Started> {
     let job = compiler.command.job()?;
     if job
         .command
@@ -42,11 +48,12 @@ fn start(compiler: &Compiler, folder: Option<&std::path::Path>) -> Result<Starte
             .help("add `-fno-lto`"));
     }
     let plugin = build::plugin(compiler, &job)?;
-    let command: CommandLine = match folder {
-        Some(folder) => job
+    let command: CommandLine = match scratch {
+        Some((folder, is_quiet)) => job
             .command
             .without(&["-MP"], &["-o", "-MD", "-MMD", "-MF", "-MT", "-MQ"])
-            .with(["-o".into(), folder.join("unused.s")]),
+            .with(["-o".into(), folder.join("unused.s")])
+            .with(is_quiet.then_some("-w")),
         None => compiler.command.clone(),
     };
     let mut session = Session::start(command, &plugin)?;
@@ -63,10 +70,64 @@ fn start(compiler: &Compiler, folder: Option<&std::path::Path>) -> Result<Starte
     Ok(Started { session, pipeline, triple })
 }
 
+/// A compilation that writes nothing, and shows its functions at one point.
+struct Observation {
+    session: Session,
+    triple: String,
+    point: Point,
+    instances: Vec<String>,
+    functions: usize,
+    /// The compiler's status, if it stopped before the end.
+    failure: Option<ExitStatus>,
+    _folder: TempDir,
+}
+
+impl Observation {
+    /// The inner error is the status of a compiler that stopped at once.
+    fn start(
+        compiler: &Compiler,
+        point: &Point,
+        with_details: bool,
+        is_quiet: bool,
+    ) -> Result<Result<Self, ExitStatus>> {
+        let folder = scratch()?;
+        let Started { mut session, pipeline, triple } =
+            start(compiler, Some((folder.path(), is_quiet)))?;
+        let Some(pipeline) = pipeline else { return session.finish().map(Err) };
+        let (point, instances) = pipeline.resolve(point)?;
+        session.watch(&point, with_details, []);
+        Ok(Ok(Self {
+            session,
+            triple,
+            point,
+            instances,
+            functions: 0,
+            failure: None,
+            _folder: folder,
+        }))
+    }
+
+    fn next(&mut self) -> Result<Option<Live>> {
+        match self.session.next()? {
+            Some(Message::Function(text)) => {
+                self.session.reply(b"");
+                self.functions += 1;
+                return Live::read(text, Target::from_triple(&self.triple)).map(Some);
+            }
+            Some(Message::End(ran)) if self.functions == 0 && !ran.is_empty() => {
+                return Err(did_not_run(&self.point.pass));
+            }
+            Some(Message::End(_)) => {}
+            _ => self.failure = Some(self.session.finish()?),
+        }
+        Ok(None)
+    }
+}
+
 pub(super) fn passes(compiler: &Compiler) -> Result<Vec<String>> {
     let folder = scratch()?;
-    let Started { mut session, pipeline, .. } = start(compiler, Some(folder.path()))?;
-    session.reply(b"plain ");
+    let Started { mut session, pipeline, .. } = start(compiler, Some((folder.path(), true)))?;
+    session.reply(b"");
     let (Some(pipeline), Some(Message::End(ran))) = (pipeline, session.next()?) else {
         return Err(compiler.command.failed(session.finish()?));
     };
@@ -75,140 +136,25 @@ pub(super) fn passes(compiler: &Compiler) -> Result<Vec<String>> {
 }
 
 pub(super) fn capture(compiler: &Compiler, point: &Point, out: &mut dyn Write) -> Result<Captured> {
-    let folder = scratch()?;
-    let Started { mut session, pipeline, triple } = start(compiler, Some(folder.path()))?;
-    let Some(pipeline) = pipeline else { return Err(compiler.command.failed(session.finish()?)) };
-    let (point, instances) = pipeline.resolve(point)?;
-    session.watch(&point, true);
-    let target = Target::from_triple(&triple);
+    let failed = |status| compiler.command.failed(status);
+    let mut observation = Observation::start(compiler, point, true, false)?.map_err(failed)?;
+    let (target, point) = (observation.triple.clone(), observation.point.clone());
     let capture = Capture {
         format: Capture::FORMAT,
         compiler: compiler.version.clone(),
-        target: triple,
-        point: point.clone(),
+        target,
+        point,
         options: Vec::new(),
     };
     out.write_all(capture_header(Dialect::Rtl, &capture).as_bytes())?;
-    let mut functions = 0;
-    loop {
-        match session.next()? {
-            Some(Message::Function(text)) => {
-                session.reply(b"");
-                out.write_all(&Live::read(text, target)?.section())?;
-                functions += 1;
-            }
-            Some(Message::End(ran)) if functions == 0 && !ran.is_empty() => {
-                return Err(did_not_run(&point.pass));
-            }
-            Some(Message::End(_)) => break,
-            _ => return Err(compiler.command.failed(session.finish()?)),
-        }
+    while let Some(live) = observation.next()? {
+        out.write_all(&live.section())?;
     }
+    observation.failure.map_or(Ok(()), |status| Err(failed(status)))?;
     write!(out, "\n{}", capture_footer(Dialect::Rtl))?;
-    Ok(Captured { point, instances, functions })
-}
-
-pub(super) fn inject(compiler: &Compiler, dump: &Dump, point: &Point) -> Result<Injected> {
-    let mut waiting = FxHashMap::default();
-    for listing in dump.listings() {
-        if waiting.insert(listing.name(), listing).is_some() {
-            return Err(
-                listing.error(Fault::new(0, format!("`{}` is in the dump twice", listing.name())))
-            );
-        }
-    }
-    let Started { mut session, pipeline, triple } = start(compiler, None)?;
-    let Some(pipeline) = pipeline else {
-        return Ok(Injected { status: session.finish()?, point: point.clone(), edited: None });
-    };
-    let (point, _) = pipeline.resolve(point)?;
-    // The live text is printed as the dump was, so that the two leave the same edges open.
-    session.watch(
-        &point,
-        dump.listings().next().is_some_and(|first| contains(first.text(), b"\n;;  succ:")),
-    );
-    let injection = Injection {
-        compiler,
-        point: &point,
-        frozen: pipeline.why_frozen(&point),
-        target: Target::from_triple(&triple),
-    };
-    let (mut edited, mut current) = (0, None);
-    while let Some(message) = session.next()? {
-        let script = match message {
-            Message::Function(text) => {
-                let live = Live::read(text, injection.target)?;
-                current = waiting.remove(live.function.name.as_str());
-                current.map_or(Ok(Vec::new()), |listing| injection.script(listing, &live))?
-            }
-            Message::Refused(fault) => {
-                let message = format!("GCC does not accept this: {}", fault.message);
-                return Err(current.map_or(Error::new(&message), |listing| {
-                    listing.error(Fault { message, ..fault })
-                }));
-            }
-            Message::End(ran) => match waiting.values().min_by_key(|listing| listing.range().start)
-            {
-                Some(_) if !ran.is_empty() && !ran.contains(&point.pass) => {
-                    return Err(did_not_run(&point.pass));
-                }
-                Some(&listing) => {
-                    return Err(injection.stranger(
-                        listing,
-                        Fault::new(0, format!("no such function is compiled {point}")),
-                    ));
-                }
-                None => Vec::new(),
-            },
-        };
-        edited += usize::from(!script.is_empty());
-        session.reply(&script);
-    }
-    Ok(Injected { status: session.finish()?, point, edited: Some(edited) })
-}
-
-struct Injection<'a> {
-    compiler: &'a Compiler,
-    point: &'a Point,
-    /// Why no edit can take effect at the point, if so.
-    frozen: Option<&'static str>,
-    target: Option<&'static Target>,
-}
-
-impl Injection<'_> {
-    fn script(&self, listing: Listing<'_>, live: &Live) -> Result<Vec<u8>> {
-        let wanted = listing.function()?;
-        live.check_is_original_of(&wanted).map_err(|fault| self.stranger(listing, fault))?;
-        let script = script::write(live, &wanted).map_err(|fault| listing.error(fault))?;
-        match self.frozen.filter(|_| !script.is_empty()) {
-            Some(why) => Err(listing
-                .error(Fault::new(
-                    0,
-                    format!("`{}` is edited, but GCC takes no edits {}", wanted.name, self.point),
-                ))
-                .note(why)),
-            None => Ok(script),
-        }
-    }
-
-    fn stranger(&self, listing: Listing<'_>, cause: Fault) -> Error {
-        let message = format!(
-            "`{}` in this dump is not the function that {} compiled",
-            listing.name(),
-            self.compiler.command.name()
-        );
-        let mut error = listing.error(Fault { message, ..cause }).note(cause.message);
-        if let Some(capture) = listing.dump().capture().filter(|capture| {
-            capture.compiler != self.compiler.version || capture.point != *self.point
-        }) {
-            error = error
-                .note(format!("the dump was captured {} of {}", capture.point, capture.compiler));
-        }
-        error.help(format!(
-            "capture again with the same source and flags: regraft dump --{} {} -- {} ...",
-            self.point.side,
-            self.point.pass,
-            self.compiler.command.name()
-        ))
-    }
+    Ok(Captured {
+        point: capture.point,
+        instances: observation.instances,
+        functions: observation.functions,
+    })
 }

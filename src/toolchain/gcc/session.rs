@@ -12,7 +12,8 @@ use tempfile::TempDir;
 
 use super::super::command::{CommandLine, joined, scratch};
 use super::super::points::{Run, choose};
-use crate::model::{Point, Side};
+use super::script::Script;
+use crate::model::{Facts, Point, Side};
 use crate::source::{Error, Fault, Result, lossy};
 
 /// Dropping a session before the compilation's end makes the compiler fail, with no output.
@@ -63,16 +64,22 @@ impl Session {
         Ok(self.receive()?.map(|(_, text)| Pipeline::new(&lossy(&text))))
     }
 
-    pub(super) fn watch(&mut self, point: &Point, with_details: bool) {
-        self.reply(
-            format!(
-                "{} {} {} ",
-                if with_details { "details" } else { "plain" },
-                point.side,
-                point.pass
-            )
-            .as_bytes(),
-        );
+    /// Names the point to stop at, and the edited functions with what was captured of them.
+    pub(super) fn watch<'a>(
+        &mut self,
+        point: &Point,
+        with_details: bool,
+        edited: impl IntoIterator<Item = (&'a str, &'a Facts)>,
+    ) {
+        let mut words = Script::default();
+        words.words(with_details.then_some("details")).words([point.side]).words([&point.pass]);
+        for (caller, facts) in edited {
+            for (callee, used) in &facts.callees {
+                words.words(["callee"]).bytes(caller.as_bytes()).bytes(callee.as_bytes());
+                words.words([used.numbers().count()]).words(used.numbers());
+            }
+        }
+        self.reply(&words.0);
     }
 
     /// The next message, unless the compiler proper has ended.

@@ -2,14 +2,12 @@
 
 use super::super::Compiler;
 use crate::dump::Dump;
-use crate::mir::document::Keys;
-use crate::mir::yaml::field;
-use crate::model::{Effects, Function, InsnId, Point, Side};
+use crate::model::{Function, InsnId, Operand, Point, Side};
 use crate::source::{Error, Fault, Result};
 use crate::syntax::{Kind, Node};
 
 pub(super) fn check_resumable(llc: &Compiler, dump: &Dump, point: &Point) -> Result<()> {
-    let major = |version: &str| version.split([' ', '.']).nth(1).map(str::to_owned);
+    let major = |version: &str| version.split([' ', '.']).nth(2).map(str::to_owned);
     if let Some(capture) =
         dump.capture().filter(|capture| major(&capture.compiler) != major(&llc.version))
     {
@@ -59,10 +57,10 @@ pub(super) fn obstacle(function: &Function) -> Option<(Fault, &'static str)> {
         toc_use(function)?,
         "it uses the TOC, and MIR does not say that `$x2` is reserved for it",
     );
-    Some((fault, "capture after `prologepilog`"))
+    Some((fault, "compile for Power10 with `-mcpu=pwr10`, which needs no TOC"))
 }
 
-/// The second operand of x86's `ADJCALLSTACKDOWN` is how many bytes are pushed.
+/// The third operand of x86's `ADJCALLSTACKDOWN` is how many bytes are pushed.
 fn pushes_arguments(function: &Function, insn: InsnId) -> bool {
     let pushed = || {
         function
@@ -76,20 +74,8 @@ fn pushes_arguments(function: &Function, insn: InsnId) -> bool {
 
 fn toc_use(function: &Function) -> Option<Node<'_>> {
     function.target.filter(|target| target.name == "powerpc64")?;
-    let frame = Keys::of(&function.tree).get("frameInfo");
-    let has_prologue = match frame.and_then(|frame| field(frame, "isCalleeSavedInfoValid")) {
-        Some(flag) => flag.text() == b"true",
-        None => {
-            function.form.is_allocated()
-                && function.insns().all(|insn| {
-                    !function[insn].is(Effects::CALL)
-                        || function.tree.text().windows(4).any(|word| word == b"MFLR")
-                })
-        }
-    };
-    let mut operands =
-        function.operands().map(|operand| function[operand]).filter(|_| !has_prologue);
-    operands
-        .find(|operand| operand.reads() && function.register_name(operand.register) == "$x2")
+    let mut reads = function.operands().map(|operand| function[operand]).filter(Operand::reads);
+    reads
+        .find(|operand| function.register_name(operand.register) == "$x2")
         .map(|operand| function.tree.node(operand.node))
 }

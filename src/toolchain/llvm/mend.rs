@@ -12,7 +12,7 @@ use crate::edit::{Edits, Splices};
 use crate::mir::document::{Keys, id};
 use crate::mir::is_plain_name;
 use crate::mir::yaml::{field, unquoted};
-use crate::model::Function;
+use crate::model::{Function, InsnId};
 use crate::source::{Error, Fault, Result, Span, lossy};
 use crate::syntax::parser::contains;
 use crate::syntax::{Kind, Node, Noise, Role};
@@ -55,8 +55,40 @@ fn mend(mut function: Function) -> Result<(Vec<u8>, bool), Fault> {
         .rows("stack")
         .filter(|&slot| field(slot, "name").is_none_or(|name| unquoted(name.text()).is_empty()));
     let unnamed: FxHashSet<_> = unnamed.filter_map(id).map(Node::text).collect();
-    for insn in function.insns() {
-        instruction(function.syntax(insn), &function.opcode(insn), &unnamed, &mut splices);
+    // Stack colouring crashes on a slot with no variable. Without markers, it is not shared.
+    let is_dropped = |&insn: &InsnId| {
+        function.opcode(insn).starts_with("LIFETIME_")
+            && function
+                .syntax(insn)
+                .subtree()
+                .any(|leaf| leaf.kind() == Kind::Integer && unnamed.contains(leaf.text()))
+    };
+    function
+        .insns()
+        .filter(is_dropped)
+        .for_each(|insn| splices.replace(function.syntax(insn).span(), ""));
+    for (block, offset) in keys
+        .rows("callSites")
+        .filter_map(|site| field(site, "bb")?.number().zip(field(site, "offset")))
+    {
+        let before = function
+            .blocks()
+            .nth(block as usize)
+            .into_iter()
+            .flat_map(|block| function[block].insns());
+        let kept =
+            before.take(offset.number().unwrap_or(0) as usize).filter(|insn| !is_dropped(insn));
+        splices.replace(offset.span(), kept.count().to_string());
+    }
+    function
+        .insns()
+        .for_each(|insn| x87_compare(function.syntax(insn), &function.opcode(insn), &mut splices));
+    for name in keys
+        .rows("stack")
+        .filter_map(|slot| field(slot, "name"))
+        .filter(|name| name.text().contains(&b',') && unquoted(name.text()) == name.text())
+    {
+        splices.replace(name.span(), format!("'{}'", name.string().replace('\'', "''")));
     }
     // A name that LLVM should have quoted is only a remark after the number.
     let names = function.tree.nodes().filter(|node| node.role() == Role::Noise(Noise::SourceName));
@@ -66,22 +98,11 @@ fn mend(mut function: Function) -> Result<(Vec<u8>, bool), Fault> {
     Ok((splices.apply(function.text())?.0, has_call_sites))
 }
 
-fn instruction(
-    insn: Node<'_>,
-    opcode: &str,
-    unnamed_slots: &FxHashSet<&[u8]>,
-    splices: &mut Splices,
-) {
-    let is_x87_compare =
+/// The stackifier leaves out an operand that the reader insists on.
+fn x87_compare(insn: Node<'_>, opcode: &str, splices: &mut Splices) {
+    let is_compare =
         (opcode.starts_with("UCOM_F") || opcode.starts_with("COM_FI")) && !opcode.contains("_Fp");
-    if opcode.starts_with("LIFETIME_")
-        && insn
-            .subtree()
-            .any(|leaf| leaf.kind() == Kind::Integer && unnamed_slots.contains(leaf.text()))
-    {
-        // Stack colouring crashes on a slot with no variable. Without markers, it is not shared.
-        splices.replace(insn.span(), "");
-    } else if is_x87_compare
+    if is_compare
         && !contains(insn.text(), b"implicit $st0")
         && !contains(insn.text(), b"implicit killed $st0")
     {

@@ -20,8 +20,6 @@ struct Route {
 }
 
 pub(super) fn run(sh: &Shell, subject: &Subject<'_>) -> Result<String> {
-    // llc cannot read a function that uses PowerPC's TOC until it has a prologue.
-    let is_powerpc = subject.target.name == POWERPC64LE.name;
     let routes = [
         Route {
             name: "GCC",
@@ -32,10 +30,12 @@ pub(super) fn run(sh: &Shell, subject: &Subject<'_>) -> Result<String> {
         Route {
             name: "LLVM",
             compiler: subject.clang(),
-            point: if is_powerpc { ["--after", "prologepilog"] } else { ["--before", "greedy"] },
+            point: ["--before", "greedy"],
             back_end: Some(&["llc-22", "-filetype=obj"]),
         },
     ];
+    // llc cannot go on with a function that uses PowerPC's TOC.
+    let routes = if subject.target.name == POWERPC64LE.name { &routes[..1] } else { &routes };
     let summaries: Result<Vec<_>> =
         routes.iter().map(|route| through(sh, subject, route)).collect();
     Ok(summaries?.join("; "))

@@ -43,6 +43,19 @@ void print_register_facts(FILE *out) {
     });
 }
 
+void print_callees(FILE *out) {
+  std::set<tree> seen;
+  for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
+    rtx note = CALL_P(insn) ? find_reg_note(insn, REG_CALL_DECL, NULL_RTX) : NULL_RTX;
+    rtx symbol = note ? XEXP(note, 0) : NULL_RTX;
+    if (!symbol || !seen.insert(SYMBOL_REF_DECL(symbol)).second)
+      continue;
+    if (cgraph_rtl_info *info = callees::compiled(SYMBOL_REF_DECL(symbol)))
+      print_registers(out, (std::string("callee ") + XSTR(symbol, 0)).c_str(),
+                      [info](unsigned regno) { return TEST_HARD_REG_BIT(info->function_used_regs, regno); });
+  }
+}
+
 void print_float_facts(FILE *out) {
   const std::pair<bool, const char *> options[] = {
       {flag_associative_math, "associative-math"}, {flag_reciprocal_math, "reciprocal-math"},
@@ -126,6 +139,7 @@ std::string describe_function(bool with_details) {
   if (cfun->curr_properties & PROP_cfg)
     fputs("cfg\n", out);
   print_register_facts(out);
+  print_callees(out);
   print_float_facts(out);
   print_constants(out);
   fputc('\n', out);

@@ -45,6 +45,7 @@
 #include "tree-pass.h"
 
 #include "channel.h"
+#include "callees.h"
 #include "describe.h"
 #include "build.h"
 #include "apply.h"
@@ -57,6 +58,7 @@ channel regraft;
 // Points, as "before NAME" or "after NAME".
 std::set<std::string> watched;
 bool wants_details;
+callees known_callees;
 // The pass that ran last, until the next gate shows that it has finished.
 std::string running;
 std::set<std::string> have_run;
@@ -79,16 +81,21 @@ void start_unit(void *, void *) {
   std::string hello = std::to_string(UNITS_PER_WORD) + " ";
   list_passes(g->get_passes()->all_passes, hello);
   tokens reply(regraft.ask("hello", hello));
-  wants_details = reply.word() == "details";
   while (!reply.done()) {
-    std::string side = reply.word();
-    watched.insert(side + " " + reply.word());
+    std::string word = reply.word();
+    if (word == "details")
+      wants_details = true;
+    else if (word == "callee")
+      known_callees.read(reply);
+    else
+      watched.insert(word + " " + reply.word());
   }
 }
 
 void visit(const std::string &point) {
   if (!watched.count(point) || seen_error())
     return;
+  known_callees.stop_pretending();
   std::string script = regraft.ask("function", describe_function(wants_details));
   if (script.empty())
     return;
@@ -109,6 +116,8 @@ void gate(void *will_run, void *) {
   if (*static_cast<bool *>(will_run)) {
     running = dump_name(current_pass);
     have_run.insert(running);
+    if (running == "expand")
+      known_callees.pretend();
     visit("before " + running);
   }
 }
@@ -116,7 +125,7 @@ void gate(void *will_run, void *) {
 void finish_unit(void *, void *) {
   std::string names;
   for (const std::string &name : have_run)
-    names += name + " ";
+    names += name.empty() ? "" : name + " ";
   if (!seen_error())
     regraft.ask("end", names);
 }

@@ -127,16 +127,17 @@ fn same(a: Node<'_>, b: Node<'_>) -> bool {
         || a.tag() == b.tag() && Canonical::as_written(a) == Canonical::as_written(b)
 }
 
+/// Words for the plugin.
 #[derive(Default)]
-struct Script(Vec<u8>);
+pub(super) struct Script(pub Vec<u8>);
 
 impl Script {
-    fn words(&mut self, words: impl IntoIterator<Item = impl Display>) -> &mut Self {
+    pub(super) fn words(&mut self, words: impl IntoIterator<Item = impl Display>) -> &mut Self {
         words.into_iter().for_each(|word| _ = write!(self.0, "{word} "));
         self
     }
 
-    fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+    pub(super) fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
         self.words([bytes.len()]).0.extend_from_slice(bytes);
         self.words([""])
     }
