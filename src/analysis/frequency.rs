@@ -14,7 +14,7 @@ use crate::model::{BlockId, EdgeId, EdgeKind, Function};
 const MAX_TRIPS: f64 = 4096.0;
 /// The odds of staying in a loop, where the dump gives no probability.
 const STAY_ODDS: f64 = 7.0;
-const MAX_SWEEPS: usize = 64;
+const MAX_SWEEPS: usize = 256;
 
 /// The expected number of times that blocks and edges run, for each call of the function.
 #[derive(Clone, Debug)]
@@ -118,15 +118,15 @@ impl Flow<'_> {
     }
 
     fn settle(&mut self, loops: &Loops) {
+        let has_late_flow = loops.iter().any(|id| loops[id].is_irreducible);
         for _ in 0..MAX_SWEEPS {
             self.sweep(self.graph.reverse_postorder());
             let mut settled = true;
-            for header in
-                loops.iter().filter(|&id| loops[id].is_irreducible).map(|id| loops[id].header)
-            {
+            // The loops around an irreducible one were measured without its late flow too.
+            for header in loops.iter().filter(|_| has_late_flow).map(|id| loops[id].header) {
                 let (runs, trips) = (self.blocks[header.index()], self.trips[header.index()]);
                 let late = (self.arriving(header, true) - runs * (1.0 - 1.0 / trips)).max(0.0);
-                settled &= (late - self.late[header.index()]).abs() <= 1e-6 * late;
+                settled &= (late - self.late[header.index()]).abs() <= 1e-6 * runs / trips;
                 self.late[header.index()] = late;
             }
             if settled {

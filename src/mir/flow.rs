@@ -17,14 +17,14 @@ pub(super) struct Ending<'t> {
     /// The effects of its last instruction, or of all in its last bundle.
     last: Effects,
     terminators: Effects,
-    /// Whether inline assembly or an unknown opcode names a block.
-    has_odd_branch: bool,
+    /// The effects of the instructions that name blocks.
+    branches: Effects,
 }
 
 impl<'t> Ending<'t> {
     pub(super) fn new(header: Node<'t>) -> Self {
-        let (lists, named, last, terminators) = Default::default();
-        Self { header, lists, named, last, terminators, has_odd_branch: false }
+        let (lists, named, last, terminators, branches) = Default::default();
+        Self { header, lists, named, last, terminators, branches }
     }
 
     #[inline]
@@ -36,7 +36,9 @@ impl<'t> Ending<'t> {
         if effects.contains(Effects::TERMINATOR) {
             self.terminators |= effects;
         }
-        self.has_odd_branch |= names_block && effects.contains(Effects::UNKNOWN);
+        if names_block {
+            self.branches |= effects;
+        }
     }
 
     /// Whether something other than a branch or a table can name the block.
@@ -130,11 +132,13 @@ fn classify(
         () => EdgeKind::Abnormal,
     };
     let edge = Edge::new(edge.from, edge.to, kind).with_probability(edge.probability);
-    let is_asm_target = is_named
-        && attributes(to.header)
-            .any(|word| word == b"inlineasm-br-indirect-target" || word == b"address-taken");
+    let is_asm_target = is_named && from.branches.contains(Effects::ASM) && to.is_address_taken();
     let is_also_indirect = is_named && from.terminators.contains(Effects::INDIRECT);
-    match falls && is_named || is_asm_target || is_also_indirect || from.has_odd_branch {
+    match falls && is_named
+        || is_asm_target
+        || is_also_indirect
+        || from.branches.contains(Effects::UNKNOWN)
+    {
         true => edge.fixed(),
         false if from.last.contains(Effects::UNKNOWN) && from.lists.is_empty() && falls => {
             edge.guessed()
