@@ -262,11 +262,11 @@ fn files_as_people_save_them_give_the_same_result() {
             .flat_map(u16::to_le_bytes)
             .collect()
     };
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 4] = [
-        &|text| text.replace('\n', "\r\n").into(),
-        &|text| format!("\u{feff}{text}").into(),
-        &|text| format!("$ cat dump\n{text}").into(),
-        &utf16,
+    let forms: [fn(&str) -> Vec<u8>; 4] = [
+        |text| text.replace('\n', "\r\n").into(),
+        |text| format!("\u{feff}{text}").into(),
+        |text| format!("$ cat dump\n{text}").into(),
+        utf16,
     ];
     for file in [RTL, MIR] {
         let clean = sandbox.run(&format!("regraft opt -p split-critical-edges {file}")).ok().stdout;

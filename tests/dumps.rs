@@ -17,11 +17,13 @@ use regraft::{Dump, Function, Pipeline};
 /// The passes after which GCC's own live sets are up to date.
 const FRESH_LIVENESS: [&str; 4] = ["asmcons", "init-regs", "dse2", "sched2"];
 
+type Check = fn(&Path);
+
 fn main() {
     let mut trials = Vec::new();
     for path in dumps() {
         let name = path.file_name().unwrap().to_string_lossy().into_owned();
-        let mut checks: Vec<(&str, fn(&Path))> =
+        let mut checks: Vec<(&str, Check)> =
             vec![("reads", reads), ("canonical", canonical), ("splits", splits)];
         if name.contains("-details.") {
             checks.push(("edges", edges));
@@ -29,7 +31,7 @@ fn main() {
                 FRESH_LIVENESS
                     .iter()
                     .any(|pass| name.ends_with(pass))
-                    .then_some(("liveness", liveness as fn(&Path))),
+                    .then_some(("liveness", liveness as Check)),
             );
         }
         for (kind, check) in checks {
@@ -172,7 +174,7 @@ fn edges(path: &Path) {
     }
 }
 
-/// Our live sets are GCC's `lr in` and `lr out`.
+/// Our live sets are GCC's `lr in` and `lr out`. Where edges are guessed, ours cover them.
 fn liveness(path: &Path) {
     let mut compared = 0;
     for (oracle, subjects) in twins(path) {
@@ -186,6 +188,7 @@ fn liveness(path: &Path) {
             );
             for function in &subjects {
                 let liveness = Liveness::new(function);
+                let has_guesses = function.edges().any(|edge| function[edge].is_guess);
                 for (block, listed) in function
                     .blocks()
                     .filter_map(|block| Some((block, listed.get(&function[block].number?)?)))
@@ -198,10 +201,12 @@ fn liveness(path: &Path) {
                         continue;
                     }
                     let ours = register_numbers(function, &liveness, block, is_in);
-                    assert_eq!(
-                        ours,
-                        listed.iter().copied().collect(),
-                        "{title} of {} of {}",
+                    let listed: BTreeSet<_> = listed.iter().copied().collect();
+                    let agree =
+                        if has_guesses { ours.is_superset(&listed) } else { ours == listed };
+                    assert!(
+                        agree,
+                        "{title} of {} of {}: GCC has {listed:?}, and we have {ours:?}",
                         function.block_name(block),
                         function.name
                     );

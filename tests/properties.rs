@@ -124,7 +124,7 @@ proptest! {
         // A loop's trips are capped, which a deep nest can reach.
         if oracle.node_indices().all(can_return) && function.blocks().all(|block| frequencies.block(block) < 1000.0) {
             let returned: f64 = function.blocks().filter(|&block| function[block].exits).map(|block| frequencies.block(block)).sum();
-            prop_assert!((returned - 1.0).abs() < 0.01, "{returned}");
+            prop_assert!((returned - 1.0).abs() < 1e-6, "{returned}");
         }
     }
 

@@ -2,9 +2,9 @@
 //! Analysis", 1994).
 //!
 //! One sweep of each loop, innermost first, finds the chance `p` of coming back to its header, which
-//! then runs `1 / (1 - p)` times for each entry. That is exact for reducible loops. Flow that enters
-//! an irreducible loop from the side reaches the header too late for its sweep, so the whole
-//! function is swept again until that flow settles.
+//! then runs `1 / (1 - p)` times for each entry. That fails for a loop that can be entered from the
+//! side, and for those around it. The flow back to their headers is left unknown instead: a sweep
+//! of the function is linear in those unknowns, which gives a small system of equations.
 
 use super::graph::Adjacency;
 use super::{Graph, LoopId, Loops};
@@ -14,7 +14,8 @@ use crate::model::{BlockId, EdgeId, EdgeKind, Function};
 const MAX_TRIPS: f64 = 4096.0;
 /// The odds of staying in a loop, where the dump gives no probability.
 const STAY_ODDS: f64 = 7.0;
-const MAX_SWEEPS: usize = 256;
+/// How many loops the equations may have. Any more are estimated as if they had one entry.
+const MAX_UNKNOWNS: usize = 128;
 
 /// The expected number of times that blocks and edges run, for each call of the function.
 #[derive(Clone, Debug)]
@@ -31,7 +32,7 @@ impl Frequencies {
             graph,
             chances: function.blocks().flat_map(|block| chances(function, loops, block)).collect(),
             trips: vec![1.0; function.blocks().len()],
-            late: vec![0.0; function.blocks().len()],
+            returns: vec![0.0; function.blocks().len()],
             blocks: vec![0.0; function.blocks().len()],
         };
         let order = graph.reverse_postorder();
@@ -39,8 +40,18 @@ impl Frequencies {
             order.iter().flat_map(|&block| loops.around(block).map(move |id| (id.index(), block)));
         let members =
             Adjacency::group(loops.iter().count(), members.collect::<Vec<_>>().into_iter());
-        loops.iter().for_each(|id| flow.measure(loops, id, members.get(id.index())));
-        flow.settle(loops);
+        let mut is_tangled = vec![false; loops.iter().count()];
+        let mut unknowns = Vec::new();
+        for id in loops.iter() {
+            if (loops[id].is_irreducible || is_tangled[id.index()]) && unknowns.len() < MAX_UNKNOWNS
+            {
+                unknowns.push(loops[id].header);
+                loops[id].parent.into_iter().for_each(|outer| is_tangled[outer.index()] = true);
+            } else {
+                flow.measure(loops, id, members.get(id.index()));
+            }
+        }
+        flow.solve(&unknowns);
         let edges = function.edges().map(|edge| flow.along(edge)).collect();
         Self { blocks: flow.blocks, edges }
     }
@@ -83,8 +94,8 @@ struct Flow<'a> {
     chances: Vec<f64>,
     /// For a header, how often it runs for each arrival from outside.
     trips: Vec<f64>,
-    /// For the header of an irreducible loop, the arrivals by way of its other entries.
-    late: Vec<f64>,
+    /// For a header whose trips are not measured, the flow that comes back to it.
+    returns: Vec<f64>,
     blocks: Vec<f64>,
 }
 
@@ -106,7 +117,7 @@ impl Flow<'_> {
         for (position, &block) in blocks.iter().enumerate() {
             let arriving = if position == 0 { 1.0 } else { self.arriving(block, false) };
             self.blocks[block.index()] =
-                (arriving + self.late[block.index()]) * self.trips[block.index()];
+                (arriving + self.returns[block.index()]) * self.trips[block.index()];
         }
     }
 
@@ -117,21 +128,42 @@ impl Flow<'_> {
         members.iter().for_each(|block| self.blocks[block.index()] = 0.0);
     }
 
-    fn settle(&mut self, loops: &Loops) {
-        let has_late_flow = loops.iter().any(|id| loops[id].is_irreducible);
-        for _ in 0..MAX_SWEEPS {
+    /// Finds the flow back to each of `headers`, and with it the flow everywhere.
+    fn solve(&mut self, headers: &[BlockId]) {
+        let mut returning = |given: &dyn Fn(usize) -> f64| -> Vec<f64> {
+            headers
+                .iter()
+                .enumerate()
+                .for_each(|(i, header)| self.returns[header.index()] = given(i));
             self.sweep(self.graph.reverse_postorder());
-            let mut settled = true;
-            // The loops around an irreducible one were measured without its late flow too.
-            for header in loops.iter().filter(|_| has_late_flow).map(|id| loops[id].header) {
-                let (runs, trips) = (self.blocks[header.index()], self.trips[header.index()]);
-                let late = (self.arriving(header, true) - runs * (1.0 - 1.0 / trips)).max(0.0);
-                settled &= (late - self.late[header.index()]).abs() <= 1e-6 * runs / trips;
-                self.late[header.index()] = late;
-            }
-            if settled {
-                break;
-            }
+            headers.iter().map(|&header| self.arriving(header, true)).collect()
+        };
+        // With x the unknowns, x = b + Ax. These are the columns of I - A, and then b.
+        let base = returning(&|_| 0.0);
+        let mut columns: Vec<Vec<f64>> = (0..headers.len())
+            .map(|j| {
+                let flows = returning(&|i| f64::from(i == j));
+                (0..headers.len()).map(|i| f64::from(i == j) - (flows[i] - base[i])).collect()
+            })
+            .collect();
+        columns.push(base);
+        let solution = eliminate(columns);
+        if !headers.is_empty() {
+            returning(&|i| solution[i]);
         }
     }
+}
+
+/// Gauss-Jordan elimination. Probabilities need no pivoting, and only an endless loop has a zero pivot.
+fn eliminate(mut columns: Vec<Vec<f64>>) -> Vec<f64> {
+    for step in 0..columns.len() - 1 {
+        let (done, rest) = columns.split_at_mut(step + 1);
+        let pivots = &done[step];
+        for column in rest {
+            let scaled = column[step] / pivots[step].max(1.0 / MAX_TRIPS);
+            column.iter_mut().zip(pivots).for_each(|(value, pivot)| *value -= pivot * scaled);
+            column[step] = scaled;
+        }
+    }
+    columns.pop().unwrap_or_default()
 }

@@ -49,7 +49,8 @@ impl Function {
         if repairs.is_empty() {
             return Ok(spliced);
         }
-        repairs.apply(spliced.text()).and_then(|(text, _)| self.read_again(text)).map_err(unplaced)
+        let (text, _) = repairs.apply(&spliced.tree.into_text()).map_err(unplaced)?;
+        self.read_again(text).map_err(unplaced)
     }
 
     pub(crate) fn read_again(&self, text: Vec<u8>) -> Result<Function, Fault> {

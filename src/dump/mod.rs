@@ -20,7 +20,7 @@ pub use listing::Listing;
 pub use writer::Writer;
 
 /// How many bytes of listings are worked on before their results are handed over and freed.
-const BATCH: usize = 32 << 20;
+const BATCH: usize = 16 << 20;
 /// Below this many bytes, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 128 << 10;
 

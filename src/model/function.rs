@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::ops::Index;
 
 use super::{
-    Block, BlockId, Dialect, Edge, EdgeId, Effects, Facts, Form, Ids, Insn, InsnId, Operand,
-    OperandId, RegId, Register, Unit,
+    Block, BlockId, Dialect, Edge, EdgeId, EdgeKind, Effects, Facts, Form, Ids, Insn, InsnId,
+    Operand, OperandId, RegId, Register, Unit,
 };
 use crate::source::{Span, lossy};
 use crate::syntax::{Kind, Node, Role, Tree};
@@ -96,7 +96,12 @@ impl Function {
     pub fn is_critical(&self, edge: EdgeId) -> bool {
         let Edge { from, to, .. } = self[edge];
         let ways_out = self[from].successors().len() + usize::from(self[from].exits);
-        let ways_in = self.predecessors(to).len() + usize::from(to.index() == 0);
+        // Of all the blocks that a fallthrough is guessed to enter, it enters only one.
+        let is_likely = |&&other: &&EdgeId| {
+            !(self[other].is_guess && self[other].kind == EdgeKind::Fallthrough)
+        };
+        let ways_in = self.predecessors(to).iter().filter(is_likely).take(2).count()
+            + usize::from(to.index() == 0);
         ways_out > 1 && ways_in > 1
     }
 

@@ -39,9 +39,10 @@ impl Flow<'_> {
                 EdgeKind::Exception => pads.clone(),
                 EdgeKind::Indirect => preserved.clone().chain(taken.iter().copied()).collect(),
                 EdgeKind::Table => cases.get_or_init(|| self.used_unseen()).clone(),
-                // GCC does not say where the last block falls to. If no other block leaves the
-                // function, this one does, unless the function never returns.
-                _ if builder.blocks().any(|block| block != from && builder.block(block).exits) => {
+                // GCC does not say where the last block falls to. Only one block can fall out of
+                // the function, and if no other does, this one does unless it never returns.
+                _ if builder.blocks().any(|block| block != from && falls_out(builder, block)) => {
+                    builder.block_mut(from).exits = false;
                     builder.blocks().skip(1).collect()
                 }
                 _ if self.open.len() == 1 => orphans.clone(),
@@ -110,4 +111,9 @@ impl Flow<'_> {
             .rfind(|insn| !insn.is(Effects::DEBUG))?;
         landing_pad(Item(self.tree.node(last.node)))
     }
+}
+
+fn falls_out(builder: &Builder, block: BlockId) -> bool {
+    let block = builder.block(block);
+    block.exits && block.insns().all(|insn| !builder.insn(insn).is(Effects::RETURN))
 }

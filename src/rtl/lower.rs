@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use memchr::memmem;
 
-use super::chain::{Item, chain};
+use super::chain::Item;
 use super::effects::Scanner;
 use super::flow::{Ending, Flow};
 use super::jump::Jump;
@@ -33,7 +33,6 @@ pub(crate) fn read(text: Bytes, name: &str, context: Context) -> Result<Function
     let log = text.slice(..start);
     let facts = facts(&log)?;
     let tree = listing::parse(text, start)?;
-    check_end(&tree, context)?;
 
     let mut blocks = Blocks {
         scanner: Scanner::new(Builder::new(tree.len()), context.target),
@@ -42,7 +41,12 @@ pub(crate) fn read(text: Bytes, name: &str, context: Context) -> Result<Function
         header: None,
         label: None,
     };
-    tree.roots().try_for_each(|root| blocks.root(root))?;
+    let mut last = None;
+    for root in tree.roots() {
+        blocks.root(root)?;
+        last = (root.kind() == Kind::Insn).then_some(Item(root)).or(last);
+    }
+    check_end(&tree, last, context)?;
     let Blocks { scanner: Scanner { mut builder, .. }, flow, .. } = blocks;
     let is_cfglayout = flow.is_cfglayout;
     flow.connect(&mut builder)?;
@@ -62,8 +66,8 @@ fn facts(log: &[u8]) -> Result<Facts, Fault> {
 }
 
 /// A last item that names a next one is all that shows a cut at a line's end, or a garbled line.
-fn check_end(tree: &Tree, context: Context) -> Result<(), Fault> {
-    let Some(last) = chain(tree).last() else { return Ok(()) };
+fn check_end(tree: &Tree, last: Option<Item<'_>>, context: Context) -> Result<(), Fault> {
+    let Some(last) = last else { return Ok(()) };
     let Some(next @ 1..) = last.next_uid() else { return Ok(()) };
     let end = last.span().end;
     let lines = tree.text()[end as usize..].split_inclusive(|&byte| byte == b'\n');
@@ -230,7 +234,9 @@ fn set_implicit_uses(
         let preserved = if form.is_allocated() { gcc?.preserved } else { &[] };
         Some(gcc?.results.iter().chain(preserved).cloned().flatten().collect())
     });
-    builder.set_always_live(always.unwrap_or_default());
+    builder.set_always_live(
+        always.into_iter().flatten().chain(gcc.into_iter().flat_map(|gcc| gcc.global).copied()),
+    );
     builder.set_live_at_exit(at_exit.unwrap_or_default());
     builder.set_by_unwinder(gcc.into_iter().flat_map(|gcc| gcc.exception.clone()));
 }

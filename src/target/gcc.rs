@@ -14,6 +14,8 @@ pub(crate) struct Gcc {
     /// Where a large value continues into the next register.
     pub banks: &'static [Bank],
     pub stack_pointer: u32,
+    /// What every call reads and writes, so that it is live everywhere.
+    pub global: &'static [u32],
     /// Live everywhere until registers are allocated, because the frame is not laid out yet.
     pub frame: &'static [u32],
     /// Where the unwinder leaves its data for a landing pad.

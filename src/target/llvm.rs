@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use bitflags::bitflags;
+use memchr::{memchr, memchr_iter, memmem};
 use rustc_hash::FxHashMap;
 
 /// What MIR for one target needs that its text lacks.
@@ -37,12 +38,19 @@ impl Tables {
         title: &str,
     ) -> &'s FxHashMap<&'static [u8], &'static str> {
         section.get_or_init(|| {
-            let rows = self.text.split_once(title).map_or("", |(_, rows)| rows);
-            let rows = rows.lines().take_while(|row| !row.starts_with('['));
-            let rows = rows.filter(|row| !row.is_empty() && !row.starts_with('#'));
-            rows.map(|row| row.split_once(' ').unwrap_or((row, "")))
-                .map(|(name, rest)| (name.as_bytes(), rest))
-                .collect()
+            // This runs at every start, on tens of thousands of rows.
+            let start = memmem::find(self.text.as_bytes(), title.as_bytes());
+            let rows = &self.text[start.map_or(self.text.len(), |start| start + title.len())..];
+            let rows = &rows[..memmem::find(rows.as_bytes(), b"\n[").unwrap_or(rows.len())];
+            let mut index = FxHashMap::default();
+            index.reserve(memchr_iter(b'\n', rows.as_bytes()).count());
+            let mut start = 0;
+            for end in memchr_iter(b'\n', rows.as_bytes()) {
+                let row = &rows[std::mem::replace(&mut start, end + 1)..end];
+                let (name, rest) = row.split_at(memchr(b' ', row.as_bytes()).unwrap_or(row.len()));
+                index.insert(name.as_bytes(), rest.get(1..).unwrap_or_default());
+            }
+            index
         })
     }
 

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use xshell::Shell;
+use xshell::{Shell, cmd};
 
 use crate::corpus::programs::LUA;
 use crate::workspace;
@@ -41,6 +41,8 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
         return Ok(());
     }
     let regraft = workspace::build_regraft(sh)?;
+    let target = regraft.ancestors().nth(2);
+    cmd!(sh, "cargo build --release --examples --target-dir {target...}").run()?;
     Bench { regraft, folder }.print_table(&rows)
 }
 
@@ -87,8 +89,14 @@ impl Bench {
             }
         };
         let (peer, peer_arguments) = row.peer.split_once(' ').unwrap_or((row.peer, ""));
+        let (program, arguments) = match row.ours.split_once(' ') {
+            Some((example, rest)) if example.starts_with("examples/") => {
+                (self.regraft.with_file_name(example), rest)
+            }
+            _ => (self.regraft.clone(), row.ours),
+        };
         let (ours, peer) = measure::compare(
-            &mut self.command(&self.regraft, row.ours, &subject),
+            &mut self.command(&program, arguments, &subject),
             &mut self.command(peer.as_ref(), peer_arguments, &subject),
         )?;
         Ok(Outcome { ours, peer, input_bytes })

@@ -11,7 +11,7 @@ use super::inputs::{
 pub struct Row {
     pub name: &'static str,
     pub subject: Subject,
-    /// The arguments of `regraft`.
+    /// The arguments of `regraft`, or an example of the library and its arguments.
     pub ours: &'static str,
     pub peer: &'static str,
     /// The most that our time may be, as a multiple of the peer's.
@@ -31,6 +31,8 @@ const CANONICAL: &str = "print --format canonical {}";
 const CHECK: &str = "check {}";
 const INJECT: &str = "inject lvm.rtl -- gcc -O2 -c {} -o lvm.o";
 const SPLIT: &str = "opt -p split-critical-edges {} -o split.out";
+const LIBRARY_READ: &str = "examples/loop_depths {}";
+const LIBRARY_PASS: &str = "examples/dead_code {}";
 const STATS: &str = "show stats {}";
 
 const GCC: &str = "gcc -O2 -c {} -o lvm.o";
@@ -51,6 +53,11 @@ pub const ROWS: &[Row] = &[
     on_dump("canonical-mir", SQLITE_MIR, CANONICAL, MD5SUM),
     on_dump("split-rtl", SQLITE_EXPAND, SPLIT, MD5SUM),
     on_dump("split-mir", SQLITE_MIR, SPLIT, MD5SUM),
+    on_dump("library-read-rtl", SQLITE_EXPAND, LIBRARY_READ, MD5SUM),
+    on_dump("library-read-mir", SQLITE_MIR, LIBRARY_READ, MD5SUM),
+    on_dump("library-read-small", SMALL_RTL, LIBRARY_READ, MD5SUM),
+    on_dump("library-pass-rtl", SQLITE_EXPAND, LIBRARY_PASS, MD5SUM),
+    on_dump("library-pass-mir", SQLITE_MIR, LIBRARY_PASS, MD5SUM),
     on_compilation("dump", CAPTURE),
     on_compilation("inject", INJECT),
 ];
