@@ -15,7 +15,7 @@ use regraft::prove::verify;
 use regraft::{Dump, Function, Pipeline};
 
 /// The passes after which GCC's own live sets are up to date.
-const FRESH_LIVENESS: [&str; 4] = ["asmcons", "init-regs", "dse2", "sched2"];
+const FRESH_LIVENESS: [&str; 3] = ["init-regs", "dse2", "sched2"];
 
 type Check = fn(&Path);
 
@@ -174,7 +174,8 @@ fn edges(path: &Path) {
     }
 }
 
-/// Our live sets are GCC's `lr in` and `lr out`. Where edges are guessed, ours cover them.
+/// Our live sets are GCC's `lr in` and `lr out`. Where edges are guessed, ours cover them. We keep
+/// the stack pointer and its kin live even in a block that sets them.
 fn liveness(path: &Path) {
     let mut compared = 0;
     for (oracle, subjects) in twins(path) {
@@ -193,15 +194,13 @@ fn liveness(path: &Path) {
                     .blocks()
                     .filter_map(|block| Some((block, listed.get(&function[block].number?)?)))
                 {
-                    // GCC has no sets for a block that is newer than its last analysis, and at a
-                    // dead end it keeps only some of the registers that are live everywhere.
-                    let is_dead_end =
-                        !is_in && function[block].successors().len() == 0 && !function[block].exits;
-                    if listed.is_empty() || is_dead_end {
+                    // GCC has no sets for a block that is newer than its last analysis.
+                    if listed.is_empty() {
                         continue;
                     }
                     let ours = register_numbers(function, &liveness, block, is_in);
-                    let listed: BTreeSet<_> = listed.iter().copied().collect();
+                    let always = function.always_live().iter().map(|unit| unit.index() as u32);
+                    let listed: BTreeSet<_> = listed.iter().copied().chain(always).collect();
                     let agree =
                         if has_guesses { ours.is_superset(&listed) } else { ours == listed };
                     assert!(

@@ -103,6 +103,10 @@ pub(super) fn dump(source: Source) -> Result<Dump> {
             let error = Error::new("the file is empty").at(source.place(0));
             return Err(error.note("GCC leaves a dump empty if its pass ran on no function"));
         }
+        // `combine` prints its totals even for a source with no functions.
+        None if text.trim_ascii_start().starts_with(b";; Combiner totals") => {
+            (0, Dialect::Rtl, None)
+        }
         None => {
             let error = Error::new("this is neither an RTL dump nor MIR").at(source.place(0));
             return Err(error.note("no line starts with `;; Function` or `---`"));
@@ -166,6 +170,7 @@ fn check_is_whole(dump: &Dump, start: usize) -> Result<()> {
         }
         _ if dump.capture.is_some() => Ok(()),
         Dialect::Rtl => match last {
+            None if rtl::split::headers(text).next().is_none() => Ok(()),
             None => Err(no_insns(text).at(dump.source.place(start))),
             Some(last) if last.end < text.len() => {
                 fail(end, "the dump is cut short: the last function has no insns")
