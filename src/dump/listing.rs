@@ -42,18 +42,7 @@ impl<'d> Listing<'d> {
 
     /// The name in the source program, if the symbol is a mangled one of C++ or Rust.
     pub fn demangled(self) -> Option<String> {
-        let name = self.name();
-        // Rust's older scheme is also valid for C++, where the hash at its end would show.
-        match rustc_demangle::try_demangle(name)
-            .ok()
-            .filter(|_| name.starts_with("_R") || name.contains("17h"))
-        {
-            Some(rust) => Some(format!("{rust:#}")),
-            None if name.starts_with("_Z") => {
-                cpp_demangle::Symbol::new(name).ok()?.demangle(&Default::default()).ok()
-            }
-            None => None,
-        }
+        demangle(self.name())
     }
 
     /// The text, with any log that the pass wrote for the function.
@@ -96,5 +85,20 @@ impl<'d> Listing<'d> {
     pub fn error(self, fault: Fault) -> Error {
         Error::new(fault.message)
             .at(self.dump.source.place(self.range().start + fault.offset as usize))
+    }
+}
+
+/// The name in the source program of a mangled symbol of C++ or Rust.
+pub fn demangle(name: &str) -> Option<String> {
+    // Rust's older scheme is also valid for C++, where the hash at its end would show.
+    match rustc_demangle::try_demangle(name)
+        .ok()
+        .filter(|_| name.starts_with("_R") || name.contains("17h"))
+    {
+        Some(rust) => Some(format!("{rust:#}")),
+        None if name.starts_with("_Z") => {
+            cpp_demangle::Symbol::new(name).ok()?.demangle(&Default::default()).ok()
+        }
+        None => None,
     }
 }

@@ -16,7 +16,7 @@ use crate::source::{Result, Source};
 use crate::syntax::Section;
 use crate::target::Target;
 pub(crate) use detect::{capture_footer, capture_header};
-pub use listing::Listing;
+pub use listing::{Listing, demangle};
 pub use writer::Writer;
 
 /// How many bytes of listings are worked on before their results are handed over and freed.

@@ -163,6 +163,13 @@ impl Function {
         Some(location.split(" discrim ").next()?.to_owned())
     }
 
+    /// The first position in the source program that an instruction has.
+    pub fn first_location(&self) -> Option<String> {
+        self.insns()
+            .take_while(|_| self.dialect == Dialect::Rtl)
+            .find_map(|insn| self.location(insn))
+    }
+
     /// The operands of an instruction.
     pub fn operands_of(&self, insn: InsnId) -> impl DoubleEndedIterator<Item = &Operand> + Clone {
         self[insn].operands().map(|operand| &self[operand])

@@ -20,6 +20,9 @@ pub struct Pipeline(Vec<Box<dyn Pass>>);
 pub struct Report {
     /// The function's symbol.
     pub function: String,
+    /// Where the function is in the source program.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<String>,
     /// The pass.
     pub pass: String,
     /// What came of it.
@@ -71,6 +74,7 @@ impl Pipeline {
                 };
             Report {
                 function: function.name.clone(),
+                location: function.first_location(),
                 pass: pass.name().to_owned(),
                 outcome,
                 reason,

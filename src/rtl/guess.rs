@@ -1,14 +1,12 @@
 //! The edges that a dump without `-blocks` leaves open: where an exception, a computed goto or a
 //! hidden jump table leads. Each gets every destination that the text allows.
 
-use std::cell::OnceCell;
-
 use rustc_hash::FxHashSet;
 
-use super::Code;
-use super::chain::{Item, chain, label_of, label_uses};
+use super::chain::{Item, chain, label_of, label_uses, operands};
 use super::flow::{Flow, landing_pad};
-use crate::model::{BlockId, Builder, Edge, EdgeKind, Effects};
+use super::{Code, Head};
+use crate::model::{BlockId, Builder, Edge, EdgeKind, Effects, Insn, OperandId};
 use crate::syntax::Node;
 
 impl Flow<'_> {
@@ -21,12 +19,14 @@ impl Flow<'_> {
             .clone()
             .filter(|block| !entered.contains(block) && !taken.contains(block))
             .collect();
-        let orphans: Vec<_> = builder
+        let has_hidden_table = self.open.iter().any(|&(_, kind)| kind == EdgeKind::Table);
+        let cases = if has_hidden_table { self.used_unseen() } else { Vec::new() };
+        let explained: FxHashSet<_> = preserved.clone().chain(cases.iter().copied()).collect();
+        let has_orphans = builder
             .blocks()
             .skip(1)
-            .filter(|block| !entered.contains(block) && !pads.contains(block))
-            .collect();
-        let (regions, cases) = (self.regions(builder), OnceCell::new());
+            .any(|block| !entered.contains(&block) && !explained.contains(&block));
+        let regions = self.regions(builder);
         for &(from, kind) in &self.open {
             let targets: Vec<_> = match kind {
                 // GCC numbers landing pads and their labels in the same order.
@@ -38,21 +38,20 @@ impl Flow<'_> {
                 }
                 EdgeKind::Exception => pads.clone(),
                 EdgeKind::Indirect => preserved.clone().chain(taken.iter().copied()).collect(),
-                EdgeKind::Table => cases.get_or_init(|| self.used_unseen()).clone(),
-                // GCC does not say where the last block falls to. Only one block can fall out of
-                // the function, and if no other does, this one does unless it never returns.
-                _ if builder.blocks().any(|block| block != from && falls_out(builder, block)) => {
-                    builder.block_mut(from).exits = false;
-                    builder.blocks().skip(1).collect()
-                }
-                _ if self.open.len() == 1 => orphans.clone(),
-                _ => Vec::new(),
+                EdgeKind::Table => cases.clone(),
+                _ => self.after_last_block(builder, from, has_orphans),
             };
             targets
                 .into_iter()
                 .for_each(|to| builder.add_edge(Edge::new(from, to, kind).guessed()));
         }
-        // What is left is where `setjmp` returns to again, or the target of a non-local goto.
+        self.guess_receivers(builder);
+    }
+
+    /// A preserved label that nothing enters is where `setjmp` returns to again, or the target of
+    /// a non-local goto. Any call may lead there.
+    fn guess_receivers(&self, builder: &mut Builder) {
+        let preserved = self.preserved.iter().map(|&(_, block)| block);
         let entered: FxHashSet<_> = builder.edges().iter().map(|edge| edge.to).collect();
         let receivers: Vec<_> = preserved.filter(|block| !entered.contains(block)).collect();
         let ends_in_call = |&block: &BlockId| {
@@ -67,6 +66,41 @@ impl Flow<'_> {
                 builder.add_edge(Edge::new(from, to, EdgeKind::Abnormal).guessed())
             });
         }
+    }
+
+    /// In cfglayout mode GCC does not say where the last block falls to. It is taken to fall out of
+    /// the function unless something speaks against that.
+    fn after_last_block(
+        &self,
+        builder: &mut Builder,
+        last: BlockId,
+        has_orphans: bool,
+    ) -> Vec<BlockId> {
+        let insns = || builder.block(last).insns().map(|insn| builder.insn(insn));
+        let pattern = insns()
+            .rfind(|insn| !insn.is(Effects::DEBUG))
+            .and_then(|insn| Item(self.tree.node(insn.node)).pattern());
+        let uses_result = pattern
+            .filter(|&pattern| Code::of(pattern) == Code::Use)
+            .and_then(|used| operands(used).next());
+        let is_unread = |operand: OperandId| {
+            let (earlier, later) = builder.operands().split_at(operand.index() + 1);
+            let written = earlier[operand.index()];
+            written.writes()
+                && builder.registers()[written.register.index()].is_virtual
+                && later.iter().all(|other| other.register != written.register)
+        };
+        let others = || builder.blocks().filter(|&block| block != last);
+        let may_go_on = has_orphans
+            || others().any(|block| builder.block(block).exits)
+            || insns().flat_map(Insn::operands).any(is_unread);
+        if !may_go_on || uses_result.is_some_and(|register| Head::of(register).has_flag(b'i')) {
+            return Vec::new();
+        }
+        // Only one block can fall out of a function.
+        let may_exit = !others().any(|block| falls_out(builder, block));
+        builder.block_mut(last).exits = may_exit;
+        builder.blocks().skip(1).collect()
     }
 
     /// The blocks whose labels are operands of insns that do not jump.

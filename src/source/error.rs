@@ -10,10 +10,8 @@ use super::lossy;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why an input could not be read, an edit applied or a compiler driven.
-#[derive(Debug)]
 pub struct Error(Box<Details>);
 
-#[derive(Debug)]
 struct Details {
     message: String,
     place: Option<Place>,
@@ -79,6 +77,13 @@ impl fmt::Display for Error {
             }
         }
         self.0.remarks.iter().try_for_each(|(label, text)| write!(f, "\n  = {label}: {text}"))
+    }
+}
+
+/// This is what `unwrap` and a failing `main` print, so it is as readable as the other form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -37,7 +37,7 @@ pub struct Captured {
     pub point: Point,
     /// Every run of the pass, as a point would name it.
     pub instances: Vec<String>,
-    /// How many functions reached the point.
+    /// How many functions were written.
     pub functions: usize,
 }
 
@@ -85,12 +85,17 @@ impl Compiler {
         }
     }
 
-    /// Compiles as far as a point, and writes the functions there. The compiler's own outputs are
-    /// not written.
-    pub fn capture(&self, point: &Point, out: &mut dyn Write) -> Result<Captured> {
+    /// Compiles as far as a point, and writes the functions there whose symbols `takes` accepts.
+    /// For MIR that must be all of them. The compiler's own outputs are not written.
+    pub fn capture(
+        &self,
+        point: &Point,
+        takes: &dyn Fn(&str) -> bool,
+        out: &mut dyn Write,
+    ) -> Result<Captured> {
         match self.family {
-            Family::Gcc => gcc::capture(self, point, out),
-            Family::Clang | Family::Llc => llvm::capture(self, point, out),
+            Family::Gcc => gcc::capture(self, point, takes, out),
+            Family::Clang | Family::Llc => llvm::capture(self, point, takes, out),
         }
     }
 

@@ -36,6 +36,7 @@ pub fn add(tests: &mut Tests) {
         ("awkward_text_comes_back_unchanged", awkward_text_comes_back_unchanged),
         ("dump_records_facts", dump_records_facts),
         ("dump_chooses_a_run", dump_chooses_a_run),
+        ("some_functions", some_functions),
         ("no_functions", no_functions),
         ("a_foreign_dump_is_refused", a_foreign_dump_is_refused),
         ("the_compilers_failure_is_passed_on", the_compilers_failure_is_passed_on),
@@ -174,6 +175,22 @@ fn dump_chooses_a_run() {
     dump("--before cprop", "-O2").fails(0, &["before `cprop1`"]);
     dump("--after cprop,2", "-O2").fails(0, &["after `cprop2`"]);
     dump("--after jump", "-O2").fails(0, &["after `jump`"]);
+}
+
+fn some_functions() {
+    let sandbox = Sandbox::with(&["src/loops.c"]);
+    let compile = "gcc-12 -O2 -c loops.c";
+    sandbox
+        .run(&format!("regraft dump --after asmcons -f absent -o f.rtl -- {compile}"))
+        .fails(1, &["no function matches"]);
+    sandbox
+        .run(&format!("regraft dump --after asmcons -f 'nested|critical' -o f.rtl -- {compile}"))
+        .fails(0, &["2 functions"]);
+    sandbox.run("regraft opt -p split-critical-edges f.rtl -o f.rtl").ok();
+    sandbox.run(&format!("regraft inject f.rtl -- {compile}")).fails(0, &["2 of them edited"]);
+    sandbox
+        .run(&format!("regraft inject f.rtl -f nested -- {compile}"))
+        .fails(0, &["1 of them edited"]);
 }
 
 fn no_functions() {

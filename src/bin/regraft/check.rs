@@ -44,7 +44,8 @@ pub fn run(options: &Options) -> Result<u8> {
             unreadable += 1;
         }
     }
-    if let Some(status) = (unreadable == 0).then(|| options.inputs.nothing_found()).flatten() {
+    if let Some(status) = (unreadable == 0).then(|| options.inputs.filter.nothing_found()).flatten()
+    {
         return Ok(status);
     }
     let Totals { functions, insns, opaque, faults } = totals;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use regraft::{Error, Result};
 
 use crate::compiler::Compilation;
+use crate::filter::Filter;
 use crate::output::{self, Output, count};
 
 /// Capture a compilation's functions at one point, with what `inject` needs
@@ -26,6 +27,9 @@ pub struct Options {
     list: bool,
 
     #[command(flatten)]
+    filter: Filter,
+
+    #[command(flatten)]
     compilation: Compilation,
 }
 
@@ -41,7 +45,10 @@ pub fn run(options: &Options) -> Result<u8> {
         compiler.passes()?.iter().try_for_each(|pass| writeln!(out, "{pass}"))?;
         return out.commit().map(|()| 0);
     };
-    let captured = compiler.capture(&point, &mut out)?;
+    let captured = compiler.capture(&point, &|symbol| options.filter.takes(symbol), &mut out)?;
+    if let Some(status) = options.filter.nothing_found() {
+        return Ok(status);
+    }
     out.commit()?;
     let others = match captured.instances.as_slice() {
         [] | [_] => String::new(),

@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
-use regraft::Result;
+use regraft::model::Dialect;
 use regraft::target::Target;
+use regraft::{Error, Result};
 
 use crate::compiler::Compilation;
+use crate::filter::Filter;
 use crate::output::{self, count};
 use crate::{ERROR, inputs};
 
@@ -19,6 +21,9 @@ The point defaults to the one that `dump` recorded, or to the pass in the name t
 pub struct Options {
     /// The dump, or `-` for standard input
     file: PathBuf,
+
+    #[command(flatten)]
+    filter: Filter,
 
     /// The machine, if the dump does not show it
     #[arg(long)]
@@ -35,6 +40,15 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<u8> {
     let mut dump = inputs::open(&options.file)?;
     options.target.into_iter().for_each(|target| dump.set_target(target));
+    if options.filter.is_given() && dump.dialect() == Dialect::Mir {
+        return Err(Error::new(
+            "`-f` cannot choose among MIR functions: llc has no others to put in their place",
+        ));
+    }
+    dump.retain(|listing| options.filter.takes(listing.name()));
+    if let Some(status) = options.filter.nothing_found() {
+        return Ok(status);
+    }
     let injected =
         options.compilation.compiler()?.inject(&dump, options.compilation.point()?.as_ref())?;
     if injected.status.success() && !options.quiet {

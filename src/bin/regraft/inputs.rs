@@ -1,17 +1,16 @@
 //! The options that choose files and functions, which most commands share.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use regraft::dump::GccName;
 use regraft::source::Source;
 use regraft::target::Target;
 use regraft::{Dump, Error, Result};
 use walkdir::WalkDir;
 
-use crate::{FAILED, output};
+use crate::filter::Filter;
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Inputs {
@@ -19,16 +18,12 @@ pub struct Inputs {
     #[arg(value_name = "FILE", required = true)]
     pub paths: Vec<PathBuf>,
 
-    /// Take only the functions whose symbol or demangled name matches
-    #[arg(short, long, value_name = "REGEX")]
-    function: Option<Regex>,
+    #[command(flatten)]
+    pub filter: Filter,
 
     /// The machine, if the dump does not show it: x86-64, i686, aarch64, riscv64 or powerpc64
     #[arg(long)]
     target: Option<&'static Target>,
-
-    #[arg(skip)]
-    has_matched: Cell<bool>,
 }
 
 /// A file to read, and its path from the folder in which it was found.
@@ -65,25 +60,8 @@ impl Inputs {
     pub fn open(&self, file: &File) -> Result<Dump> {
         let mut dump = open(&file.path)?;
         self.target.into_iter().for_each(|target| dump.set_target(target));
-        if let Some(pattern) = &self.function {
-            dump.retain(|listing| {
-                pattern.is_match(listing.name())
-                    || listing.demangled().is_some_and(|name| pattern.is_match(&name))
-            });
-            self.has_matched.set(self.has_matched.get() || dump.listings().len() > 0);
-        }
+        dump.retain(|listing| self.filter.takes(listing.name()));
         Ok(dump)
-    }
-
-    pub fn is_filtered(&self) -> bool {
-        self.function.is_some()
-    }
-
-    /// The exit status if `-f` matched nothing in any file, which this reports.
-    pub fn nothing_found(&self) -> Option<u8> {
-        let pattern = self.function.as_ref().filter(|_| !self.has_matched.get())?;
-        output::error(format_args!("no function matches `{pattern}`"));
-        Some(FAILED)
     }
 }
 

@@ -3,6 +3,7 @@
 mod check;
 mod compiler;
 mod dump;
+mod filter;
 mod inject;
 mod inputs;
 mod line_diff;

@@ -72,7 +72,7 @@ pub fn run(options: &Options) -> Result<u8> {
         })?;
         results.extend(out.map(Output::close).transpose()?);
     }
-    if let Some(status) = options.inputs.nothing_found() {
+    if let Some(status) = options.inputs.filter.nothing_found() {
         return Ok(status);
     }
     // No file is replaced until all have been written.

@@ -51,7 +51,7 @@ pub fn run(Analysis::Stats(options): &Analysis) -> Result<u8> {
             let line =
                 |listing: regraft::Listing<'_>| Ok(StatsTable::json(listing, &listing.function()?));
             dump.for_each(line, |_, line| Ok(out.write_all(line.as_bytes())?))?;
-        } else if dump.listings().len() > 0 || !options.inputs.is_filtered() {
+        } else if dump.listings().len() > 0 || !options.inputs.filter.is_given() {
             let mut table = StatsTable::default();
             dump.for_each(
                 |listing| Ok(Stats::new(&listing.function()?)),
@@ -66,5 +66,5 @@ pub fn run(Analysis::Stats(options): &Analysis) -> Result<u8> {
             }
         }
     }
-    options.inputs.nothing_found().map_or_else(|| out.commit().map(|()| 0), Ok)
+    options.inputs.filter.nothing_found().map_or_else(|| out.commit().map(|()| 0), Ok)
 }

@@ -135,7 +135,12 @@ pub(super) fn passes(compiler: &Compiler) -> Result<Vec<String>> {
     Ok(names.filter(|name| ran.is_empty() || ran.contains(name)).collect())
 }
 
-pub(super) fn capture(compiler: &Compiler, point: &Point, out: &mut dyn Write) -> Result<Captured> {
+pub(super) fn capture(
+    compiler: &Compiler,
+    point: &Point,
+    takes: &dyn Fn(&str) -> bool,
+    out: &mut dyn Write,
+) -> Result<Captured> {
     let failed = |status| compiler.command.failed(status);
     let mut observation = Observation::start(compiler, point, true, false)?.map_err(failed)?;
     let (target, point) = (observation.triple.clone(), observation.point.clone());
@@ -147,14 +152,14 @@ pub(super) fn capture(compiler: &Compiler, point: &Point, out: &mut dyn Write) -
         options: Vec::new(),
     };
     out.write_all(capture_header(Dialect::Rtl, &capture).as_bytes())?;
+    let mut functions = 0;
     while let Some(live) = observation.next()? {
-        out.write_all(&live.section())?;
+        if takes(&live.function.name) {
+            out.write_all(&live.section())?;
+            functions += 1;
+        }
     }
     observation.failure.map_or(Ok(()), |status| Err(failed(status)))?;
     write!(out, "\n{}", capture_footer(Dialect::Rtl))?;
-    Ok(Captured {
-        point: capture.point,
-        instances: observation.instances,
-        functions: observation.functions,
-    })
+    Ok(Captured { point: capture.point, instances: observation.instances, functions })
 }

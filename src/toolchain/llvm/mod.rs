@@ -121,7 +121,12 @@ pub(super) fn passes(compiler: &Compiler) -> Result<Vec<String>> {
     Ok(BackEnd::new(compiler)?.runs()?.into_iter().map(|run| run.name).collect())
 }
 
-pub(super) fn capture(compiler: &Compiler, point: &Point, out: &mut dyn Write) -> Result<Captured> {
+pub(super) fn capture(
+    compiler: &Compiler,
+    point: &Point,
+    takes: &dyn Fn(&str) -> bool,
+    out: &mut dyn Write,
+) -> Result<Captured> {
     let back_end = BackEnd::new(compiler)?;
     let runs = back_end.runs()?;
     let (run, instances) = choose(&runs, point)?;
@@ -136,6 +141,12 @@ pub(super) fn capture(compiler: &Compiler, point: &Point, out: &mut dyn Write) -
         return Err(compiler.command.failed(status));
     }
     let dump = Dump::new(Source::read(&path)?)?;
+    if !dump.listings().all(|listing| takes(listing.name())) {
+        let error = Error::new(
+            "MIR is captured whole: llc would have nothing to put in a missing function's place",
+        );
+        return Err(error.help("choose functions afterwards, with `-f` of `print` or `opt`"));
+    }
     let triple = dump.module().and_then(|module| {
         after(module, b"target triple = \"")?.split(|&byte| byte == b'"').next()
     });
