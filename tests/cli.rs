@@ -225,6 +225,20 @@ fn the_output_may_be_the_input_and_is_never_partial() {
 }
 
 #[test]
+fn no_other_output_replaces_an_input() {
+    let sandbox = Sandbox::with(&["src/loops.c", &format!("rtl/{RTL}")]);
+    for line in [
+        "dump --after expand -o loops.c -- gcc -c ./loops.c".to_owned(),
+        format!("inject {RTL} -- gcc -c loops.c -o {RTL}"),
+        format!("opt -p split-critical-edges {RTL} -o out --report {RTL}"),
+        format!("opt -p split-critical-edges {RTL} -o out --report out"),
+        format!("show stats {RTL} -o {RTL}"),
+    ] {
+        sandbox.run(&format!("regraft {line}")).fails(2, &["would be overwritten"]);
+    }
+}
+
+#[test]
 fn folders_are_searched_and_standard_input_is_read() {
     let sandbox =
         Sandbox::with(&["rtl/loops.x86_64.expand", "rtl/loops.x86_64.sched2", "src/loops.c"]);

@@ -134,11 +134,7 @@ fn classify(
     let edge = Edge::new(edge.from, edge.to, kind).with_probability(edge.probability);
     let is_asm_target = is_named && from.branches.contains(Effects::ASM) && to.is_address_taken();
     let is_also_indirect = is_named && from.terminators.contains(Effects::INDIRECT);
-    match falls && is_named
-        || is_asm_target
-        || is_also_indirect
-        || from.branches.contains(Effects::UNKNOWN)
-    {
+    match is_asm_target || is_also_indirect || from.branches.contains(Effects::UNKNOWN) {
         true => edge.fixed(),
         false if from.last.contains(Effects::UNKNOWN) && from.lists.is_empty() && falls => {
             edge.guessed()

@@ -121,6 +121,15 @@ impl<'t> Item<'t> {
         self.list(0).find(|&entry| Head::of(entry).mode() == kind)?.children().nth(1)
     }
 
+    /// The symbol that a call's pattern names, or else the one in its note.
+    pub(crate) fn callee(self) -> Option<&'t [u8]> {
+        let pattern = self.pattern().filter(|_| self.code() == Code::CallInsn)?;
+        let call = pattern.subtree().find(|&node| Code::of(node) == Code::Call)?;
+        let symbol = call.subtree().find(|&node| Code::of(node) == Code::SymbolRef);
+        let name = symbol.or_else(|| self.note(b"REG_CALL_DECL"))?.child(Kind::String)?.text();
+        name.get(2..name.len() - 2)
+    }
+
     /// The insns in this one's delay slots, with the one that has the slots first; else itself.
     pub(crate) fn members(self) -> impl Iterator<Item = Item<'t>> {
         let sequence = self.pattern().filter(|&pattern| Code::of(pattern) == Code::Sequence);

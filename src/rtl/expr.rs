@@ -176,6 +176,9 @@ impl Parser {
             input,
             integer().require(input, "an integer")?,
         ));
+        if rest.starts_with(b"x") {
+            return Err(expected(input, "an integer in decimal"));
+        }
         Ok(self.tree.token(Kind::Word, Role::Derived, bracketed(), rest).unwrap_or(rest))
     }
 

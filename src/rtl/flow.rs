@@ -227,7 +227,11 @@ impl<'t> Flow<'t> {
                 exits |= falls;
                 continue;
             };
-            let to = self.numbered(number, annotation.0)?;
+            // The comment may name a block that has been deleted by hand.
+            let next = Some(BlockId::from(from.index() + 1)).filter(|next| {
+                annotation.has_flag("FALLTHRU") && next.index() < self.numbers.len()
+            });
+            let Some(to) = self.numbers.get(&number).copied().or(next) else { continue };
             let same = edges[..known].binary_search_by_key(&to, |edge| edge.to).ok();
             let is_pad = || self.preserved.iter().any(|&(_, block)| block == to);
             let kind = match same {
@@ -261,11 +265,7 @@ impl<'t> Flow<'t> {
 impl Ending<'_> {
     fn can_fall_through(&self) -> bool {
         let never_returns = |(insn, effects): (Item<'_>, Effects)| {
-            effects.contains(Effects::BARRIER)
-                || effects.contains(Effects::CALL)
-                    && is_unconditional(insn)
-                    && insn.note(b"REG_NORETURN").is_some()
-                || effects.contains(Effects::MAY_TRAP) && always_traps(insn)
+            effects.contains(Effects::BARRIER) || never_returns(insn, effects)
         };
         !self.has_barrier
             && self
@@ -283,6 +283,13 @@ impl Ending<'_> {
 pub(super) fn landing_pad(insn: Item<'_>) -> Option<u32> {
     let region = insn.members().find_map(|member| member.note(b"REG_EH_REGION"))?;
     region.child(Kind::Integer)?.number().filter(|&number| number > 0)
+}
+
+pub(super) fn never_returns(insn: Item<'_>, effects: Effects) -> bool {
+    effects.contains(Effects::CALL)
+        && is_unconditional(insn)
+        && insn.note(b"REG_NORETURN").is_some()
+        || effects.contains(Effects::MAY_TRAP) && always_traps(insn)
 }
 
 fn is_unconditional(insn: Item<'_>) -> bool {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::chain::{Annotation, Item, chain, items, roots_of};
-use super::flow::landing_pad;
+use super::flow::{landing_pad, never_returns};
 use super::{Code, Head};
 use crate::model::{BlockId, EdgeKind, Effects, Form, Function};
 use crate::source::Fault;
@@ -36,16 +36,16 @@ fn has_cfg(function: &Function, block: BlockId) -> bool {
 }
 
 fn throws_last(function: &Function, block: BlockId, faults: &mut Vec<Fault>) {
-    let has_cfg = has_cfg(function, block);
     let last = function.last_insn(block);
-    for insn in function[block]
+    let early = function[block]
         .insns()
-        .filter(|&insn| has_cfg && function[insn].is(Effects::CALL) && Some(insn) != last)
-    {
-        if landing_pad(Item(function.syntax(insn))).is_some() {
-            faults.push(
-                function.syntax(insn).fault("a call that has a landing pad must end its block"),
-            );
+        .filter(|&insn| function[insn].is(Effects::CALL | Effects::MAY_TRAP) && Some(insn) != last);
+    for insn in early.filter(|_| has_cfg(function, block)) {
+        let item = Item(function.syntax(insn));
+        if landing_pad(item).is_some() || never_returns(item, function[insn].effects) {
+            faults.push(item.fault(
+                "an insn that has a landing pad, or that never returns, must end its block",
+            ));
         }
     }
 }
@@ -135,11 +135,13 @@ fn comment(function: &Function, block: BlockId, faults: &mut Vec<Fault>) {
 }
 
 fn barrier(function: &Function, block: BlockId, faults: &mut Vec<Fault>) {
-    let Some(last) =
-        function.last_insn(block).filter(|&last| function[last].is(Effects::TERMINATOR))
-    else {
+    let Some(last) = function.last_insn(block) else { return };
+    let stops = function[last].is(Effects::BARRIER)
+        || never_returns(Item(function.syntax(last)), function[last].effects)
+            && has_cfg(function, block);
+    if !stops && !function[last].is(Effects::TERMINATOR) {
         return;
-    };
+    }
     let following = items(function.tree.roots_from(function[last].node)).skip(1);
     let has_barrier = following
         .take_while(|item| !item.code().is_insn() && item.code() != Code::BlockNote)
@@ -149,10 +151,12 @@ fn barrier(function: &Function, block: BlockId, faults: &mut Vec<Fault>) {
             && !function[last].is(Effects::ASM)
             && function[block].successors().len() > 0
     };
-    match (function[last].is(Effects::BARRIER), has_barrier) {
-        (true, false) => {
-            faults.push(function.syntax(last).fault("a barrier must follow an unconditional jump"))
-        }
+    match (stops, has_barrier) {
+        (true, false) => faults.push(
+            function
+                .syntax(last)
+                .fault("a barrier must follow an insn that control never gets past"),
+        ),
         (false, true) if is_conditional() => {
             faults.push(function.syntax(last).fault("a barrier follows a conditional jump"))
         }

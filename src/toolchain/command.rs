@@ -129,7 +129,7 @@ impl CommandLine {
         match (compilations.pop(), compilations.len()) {
             (Some(command), 0) => Ok(Job { command, triple }),
             (Some(_), others) => Err(Error::new(format!(
-                "the command compiles {} sources, and a dump is of one",
+                "the command runs {} compilations, and a dump is of one",
                 others + 1
             ))),
             (None, _) => {

@@ -86,7 +86,7 @@ impl Compiler {
     }
 
     /// Compiles as far as a point, and writes the functions there whose symbols `takes` accepts.
-    /// For MIR that must be all of them. The compiler's own outputs are not written.
+    /// For MIR that must be all of them. No object or assembly file is written.
     pub fn capture(
         &self,
         point: &Point,

@@ -189,7 +189,7 @@ fn some_functions() {
     sandbox.run("regraft opt -p split-critical-edges f.rtl -o f.rtl").ok();
     sandbox.run(&format!("regraft inject f.rtl -- {compile}")).fails(0, &["2 of them edited"]);
     sandbox
-        .run(&format!("regraft inject f.rtl -f nested -- {compile}"))
+        .run(&format!("regraft inject f.rtl -f nested -- {compile} -save-temps"))
         .fails(0, &["1 of them edited"]);
 }
 
@@ -220,6 +220,9 @@ fn a_foreign_dump_is_refused() {
     }
     refused("f.rtl --after sched2 -- gcc-12 -O2 -c loops.c");
     sandbox.edit("loops.c", "x * 5 + 1", "x * 5 + 2");
+    refused("f.rtl -- gcc-12 -O2 -c loops.c");
+    // An edit to the first function does not excuse a difference in a later one.
+    sandbox.run("regraft opt -p split-critical-edges -f critical f.rtl -o f.rtl").ok();
     refused("f.rtl -- gcc-12 -O2 -c loops.c");
     assert_eq!(sandbox.read("f.o"), b"old");
 }

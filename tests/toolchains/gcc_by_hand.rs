@@ -20,7 +20,13 @@ pub fn add(tests: &mut Tests) {
         ("a_branch", a_branch),
         ("an_asm_template", an_asm_template),
         ("a_real_number", a_real_number),
+        ("a_pointer_takes_its_accesses_with_it", a_pointer_takes_its_accesses_with_it),
+        ("a_label_replaced_all_through_the_file", a_label_replaced_all_through_the_file),
+        ("a_const_callee_for_one_with_effects", a_const_callee_for_one_with_effects),
+        ("jumps_and_barriers", jumps_and_barriers),
+        ("a_deleted_block", a_deleted_block),
         ("a_callee_that_now_uses_more_registers", a_callee_that_now_uses_more_registers),
+        ("another_callee_after_allocation", another_callee_after_allocation),
         ("mistakes_are_reported_with_their_line", mistakes_are_reported_with_their_line),
     ] {
         tests.add(format!("gcc_by_hand::{name}"), &["gcc-12", &X86_64.tool("gcc")], test);
@@ -154,11 +160,79 @@ fn an_asm_template() {
 }
 
 fn a_real_number() {
+    let session = Session::new("expand", "long f(long x, long *p) { return x * 2.5; }");
+    let load = session.item("REG_EQUAL (const_double");
+    session.edit(&load, &load.replace("2.5e+0", "3.5e+0"));
+    session.inject().fails(2, &["put the new constant in the pattern"]);
+    let register = &load[..load.find('\n').unwrap()];
+    session.edit(&session.item("3.5e+0"), &format!("{register} (const_double:DF 100.5)))\n"));
+    session.prints("301 10 20");
+}
+
+fn a_pointer_takes_its_accesses_with_it() {
     let session = Session::new(
-        "sched2",
-        "long double g(void) { return 1; } long f(long x, long *p) { long double (*volatile h)(void) = g; return h() + 5; }",
+        "expand",
+        "long a[8], b[8]; long f(long x, long *p) { a[x] = 5; return b[p[0] - 7]; }",
     );
-    session.edit("1.0e+0 [", "0.0 [").prints("5 10 20");
+    session.edit(&session.item("(\"b\")"), &session.item("(\"b\")").replace("(\"b\")", "(\"a\")"));
+    session.0.run(&format!("regraft inject f.rtl -- {COMPILE} -fdump-rtl-vregs=next")).ok();
+    assert!(
+        text(session.0.read("f.rtl")).contains(" b[")
+            && !text(session.0.read("next")).contains(" b[")
+    );
+    session.prints("5 10 20");
+}
+
+fn a_label_replaced_all_through_the_file() {
+    let session = Session::new(
+        "asmcons",
+        r#"int printf(const char *, ...); long f(long x, long *p) { printf("one "); printf("two "); return x; }"#,
+    );
+    session
+        .edit("\"two \\u0000\"", "\"six \\u0000\"")
+        .inject()
+        .fails(2, &["does not have the recorded value"]);
+    session.edit("\"six ", "\"two ");
+    session.0.write("f.rtl", text(session.0.read("f.rtl")).replace(".LC1", ".LC0"));
+    session.prints("one one 3 10 20");
+}
+
+fn a_const_callee_for_one_with_effects() {
+    let session = Session::new(
+        "expand",
+        "long k(long) __attribute__((const)); long n; long bump(long x) { return n += x; } long f(long x, long *p) { volatile long y = k(x); return k(x + 1) + n; }",
+    );
+    session.0.write("f.rtl", text(session.0.read("f.rtl")).replace("(\"k\")", "(\"bump\")"));
+    session.prints("14 10 20");
+}
+
+fn jumps_and_barriers() {
+    const SOURCE: &str =
+        "long f(long x, volatile long *p) { if (x > 2) p[0] = 1; p[1] = 2; return 0; }";
+    for point in ["expand", "asmcons", "sched2"] {
+        let session = Session::new(point, SOURCE);
+        let branch = session.item("(if_then_else");
+        let label = branch.trim_end().trim_end_matches(')').rsplit(' ').next().unwrap();
+        let jump = format!("(jump_insn (set (pc) (label_ref {label})))\n");
+        session.edit(&branch, &jump).inject().fails(2, &["a barrier must follow"]);
+        session.edit(&jump, &format!("{jump}(barrier)\n")).prints("0 10 2");
+        session.edit(&jump, "").inject().fails(2, &["delete its barrier too"]);
+        session.edit("(barrier)\n", "(insn (trap_if (const_int 1) (const_int 6)))\n");
+        session.inject().fails(2, &["a barrier must follow"]);
+    }
+}
+
+fn a_deleted_block() {
+    for point in ["combine", "asmcons"] {
+        let session = Session::new(
+            point,
+            "long f(long x, volatile long *p) { if (x > 2) p[0] = 1; p[1] = 2; return 0; }",
+        );
+        let dump = text(session.0.read("f.rtl"));
+        let block =
+            &dump[dump.find(";; basic block 3,").unwrap()..dump.find(";; basic block 4,").unwrap()];
+        session.edit(block, "").edit(&session.item("(if_then_else"), "").prints("0 10 2");
+    }
 }
 
 /// Under `-fipa-ra`, `f` leaves `p` in `si` across its calls, since `leaf` does not use that register.
@@ -185,6 +259,17 @@ fn a_callee_that_now_uses_more_registers() {
             _ => _ = session.inject().fails(2, &["`f` keeps `si` across this call", "-fno-ipa-ra"]),
         }
     }
+}
+
+fn another_callee_after_allocation() {
+    let session = Session::new(
+        "sched2",
+        "__attribute__((noinline)) long leaf(long x) { return x + 1; } long f(long x, long *p) { return leaf(x) + p[1]; }",
+    );
+    session
+        .edit("(\"leaf\")", "(\"labs\")")
+        .inject()
+        .fails(2, &["keeps `si` across this call, but `labs`"]);
 }
 
 fn mistakes_are_reported_with_their_line() {

@@ -144,6 +144,11 @@ fn what_llvm_cannot_read_back_is_mended() {
         assert_eq!(X86_64.run(&sandbox, "gcc", "f.o"), "123 -116 1 3", "{side} {pass}");
     }
     let sandbox = Sandbox::with(&[]);
+    sandbox.write("f.c", "int main(void) { volatile int a[4] = {0}; return a[0]; }");
+    sandbox.run("regraft dump --after prologepilog -o f.mir -- clang-22 --target=aarch64-linux-gnu -O2 -c f.c").ok();
+    sandbox.run("regraft inject f.mir -- llc-22 -filetype=obj -o f.o").ok();
+    TARGETS[2].run(&sandbox, "gcc", "f.o");
+
     sandbox.write("f.ll", "define i32 @main() {\n\"a, b\":\n  %\"c, d\" = alloca i32\n  store volatile i32 0, ptr %\"c, d\"\n  ret i32 0\n}\n");
     sandbox.run("regraft dump --after finalize-isel -o f.mir -- llc-22 f.ll").ok();
     sandbox.run("regraft inject f.mir -- llc-22 -filetype=obj -o f.o").ok();

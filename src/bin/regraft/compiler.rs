@@ -18,7 +18,7 @@ pub struct Compilation {
 
     /// The compiler and its arguments
     #[arg(last = true, required = true, value_name = "COMPILER")]
-    command: Vec<OsString>,
+    pub command: Vec<OsString>,
 }
 
 impl Compilation {

@@ -16,7 +16,7 @@ use crate::output::{self, Output, count};
   regraft dump --before greedy -o f.mir -- clang -O2 -c f.c
   regraft dump --list -- gcc -O2 -c f.c
 
-The compiler's own outputs are not written.")]
+No object or assembly file is written.")]
 pub struct Options {
     /// Write here instead of to standard output
     #[arg(short, long, value_name = "FILE")]
@@ -39,6 +39,11 @@ pub fn run(options: &Options) -> Result<u8> {
         return Err(Error::new("no point is named")
             .help("add `--after PASS` or `--before PASS`; `--list` names the passes"));
     }
+    output::check_spares(
+        options.output.as_deref(),
+        &options.compilation.command,
+        "an argument of the compiler",
+    )?;
     let compiler = options.compilation.compiler()?;
     let mut out = Output::create(options.output.as_deref())?;
     let Some(point) = point else {

@@ -38,6 +38,11 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<u8> {
+    output::check_spares(
+        Some(&options.file),
+        &options.compilation.command,
+        "an argument of the compiler",
+    )?;
     let mut dump = inputs::open(&options.file)?;
     options.target.into_iter().for_each(|target| dump.set_target(target));
     if options.filter.is_given() && dump.dialect() == Dialect::Mir {

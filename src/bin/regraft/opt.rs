@@ -51,6 +51,8 @@ pub fn run(options: &Options) -> Result<u8> {
     let pipeline: Pipeline = options.passes.join(",").parse()?;
     let files = options.inputs.files()?;
     check_names_differ(options, &files)?;
+    let dumps = files.iter().map(|file| &file.path).chain(&options.output);
+    output::check_spares(options.report.as_deref(), dumps, "a dump")?;
     let mut report =
         options.report.as_deref().map(|path| Output::create(Some(path))).transpose()?;
     let mut summary = PassSummary::default();

@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use clap::builder::styling::{AnsiColor, Style};
-use regraft::Result;
 use regraft::source::{AtomicFile, ClosedFile};
+use regraft::{Error, Result};
 
 pub enum Output {
     Standard(BufWriter<io::StdoutLock<'static>>),
@@ -48,6 +48,26 @@ impl Write for Output {
             Self::Standard(out) => out.flush(),
             Self::File(file) => file.flush(),
         }
+    }
+}
+
+/// Fails if writing `output` would destroy one of `others`.
+pub fn check_spares(
+    output: Option<&Path>,
+    others: impl IntoIterator<Item = impl AsRef<Path>>,
+    what: &str,
+) -> Result<()> {
+    let resolve = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let Some(output) = output.filter(|&path| path != "-" && (path.is_file() || !path.exists()))
+    else {
+        return Ok(());
+    };
+    match others.into_iter().any(|other| resolve(other.as_ref()) == resolve(output)) {
+        true => Err(Error::new(format!(
+            "`{}` would be overwritten: it is also {what}",
+            output.display()
+        ))),
+        false => Ok(()),
     }
 }
 

@@ -8,7 +8,7 @@ use regraft::analysis::Stats;
 use regraft::report::StatsTable;
 
 use crate::inputs::Inputs;
-use crate::output::Output;
+use crate::output::{self, Output};
 
 /// Show an analysis of dumps
 #[derive(clap::Subcommand)]
@@ -45,6 +45,11 @@ enum Format {
 pub fn run(Analysis::Stats(options): &Analysis) -> Result<u8> {
     let mut out = Output::create(options.output.as_deref())?;
     let files = options.inputs.one_for_each_unit(options.pass.as_deref())?;
+    output::check_spares(
+        options.output.as_deref(),
+        files.iter().map(|file| &file.path),
+        "an input",
+    )?;
     for file in &files {
         let dump = options.inputs.open(file)?;
         if options.format == Format::Json {

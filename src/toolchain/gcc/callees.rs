@@ -1,26 +1,27 @@
-//! Keeps a function right when an edit has made one of its callees use more registers.
+//! Keeps a function right when an edit has changed a callee, or made one use more registers.
 //!
 //! Under `-fipa-ra`, the captured insns may leave a value in a register across a call, because that
 //! callee did not touch it.
 
+use rustc_hash::FxHashMap;
+
 use crate::analysis::Liveness;
 use crate::edit::{At, Edits, NewInsn};
-use crate::model::{EdgeKind, Effects, Facts, Function, InsnId, RegId};
+use crate::model::{EdgeKind, Effects, Facts, Function, InsnId, RegId, RegisterSet, Unit};
 use crate::rtl::chain::Item;
-use crate::source::Fault;
-use crate::syntax::Kind;
+use crate::source::{Fault, lossy};
 
 /// Edits that save and restore each register that a call no longer keeps.
-pub(super) fn saves(wanted: &Function, captured: &Facts, now: &Facts) -> Result<Edits, Fault> {
+pub(super) fn saves(wanted: &Function, captured: &Facts, live: &Function) -> Result<Edits, Fault> {
     let mut edits = Edits::new();
-    if captured.callees == now.callees {
+    if live.facts.callees.is_empty() {
         return Ok(edits);
     }
-    for (call, callee, register) in lost(wanted, captured, now) {
+    for (call, callee, register) in lost(wanted, captured, live) {
         if wanted.form.is_allocated() {
             let (name, register) = (&wanted.name, wanted.register_name(register));
             let message = format!(
-                "`{name}` keeps `{register}` across this call, but as edited `{callee}` overwrites it"
+                "`{name}` keeps `{register}` across this call, but `{callee}` may now overwrite it"
             );
             return Err(wanted.syntax(call).fault(message));
         }
@@ -37,42 +38,48 @@ pub(super) fn saves(wanted: &Function, captured: &Facts, now: &Facts) -> Result<
     Ok(edits)
 }
 
-fn lost(function: &Function, captured: &Facts, now: &Facts) -> Vec<(InsnId, String, RegId)> {
-    let liveness = Liveness::new(function);
+/// Each register that is live across a call, that the old callee kept and that the new one may not.
+fn lost(wanted: &Function, captured: &Facts, live: &Function) -> Vec<(InsnId, String, RegId)> {
+    let calls = live.insns().map(|insn| Item(live.syntax(insn)));
+    let old_callees: FxHashMap<_, _> =
+        calls.filter_map(|call| Some((call.uid(), lossy(call.callee()?)))).collect();
+    let now = &live.facts.callees;
+    let liveness = Liveness::new(wanted);
     let mut lost = Vec::new();
-    for block in function.blocks() {
-        liveness.walk_back(function, block, |call, live| {
-            let Some(callee) = callee(function, call) else { return };
-            let uses = |facts: &Facts, unit: usize| {
-                facts
-                    .callees
-                    .get(&callee)
-                    .is_none_or(|used| used.numbers().any(|number| number as usize == unit))
+    for block in wanted.blocks() {
+        liveness.walk_back(wanted, block, |call, across| {
+            let item = Item(wanted.syntax(call));
+            let Some(old) = old_callees.get(&item.uid()).filter(|_| wanted[call].is(Effects::CALL))
+            else {
+                return;
             };
-            let may_clobber = function.clobbers(call).unwrap_or_default();
-            let is_lost = |&register: &RegId| {
-                function.units(register).iter().any(|unit| {
-                    may_clobber.contains(unit)
-                        && uses(now, unit.index())
-                        && !uses(captured, unit.index())
-                }) && function.operands_of(call).all(|operand| {
-                    !operand.writes() || !function.overlap(operand.register, register)
-                })
-            };
-            lost.extend(
-                live.registers(function)
-                    .into_iter()
-                    .filter(is_lost)
-                    .map(|register| (call, callee.clone(), register)),
+            let new = lossy(item.callee().unwrap_or(b"the callee"));
+            let (before, after) = (
+                captured.callees.get(&**old).or(now.get(&**old)),
+                now.get(&*new).filter(|_| *old == new),
             );
+            let uses = |set: Option<&RegisterSet>, unit: &Unit| {
+                set.is_none_or(|set| set.numbers().any(|number| number as usize == unit.index()))
+            };
+            let clobbers = wanted.clobbers(call).unwrap_or_default();
+            let is_lost =
+                |&register: &RegId| {
+                    wanted.units(register).iter().any(|unit| {
+                        clobbers.contains(unit) && uses(after, unit) && !uses(before, unit)
+                    }) && wanted.operands_of(call).all(|operand| {
+                        !operand.writes() || !wanted.overlap(operand.register, register)
+                    })
+                };
+            if before != after {
+                lost.extend(
+                    across
+                        .registers(wanted)
+                        .into_iter()
+                        .filter(is_lost)
+                        .map(|register| (call, new.to_string(), register)),
+                );
+            }
         });
     }
     lost
-}
-
-fn callee(function: &Function, insn: InsnId) -> Option<String> {
-    let symbol = function[insn]
-        .is(Effects::CALL)
-        .then(|| Item(function.syntax(insn)).note(b"REG_CALL_DECL"))??;
-    Some(symbol.child(Kind::String)?.string().trim_matches(['(', '"', ')']).to_owned())
 }

@@ -24,8 +24,12 @@ fn is_numbered(leaf: Node<'_>) -> bool {
         || leaf.kind() == Kind::String && leaf.text().starts_with(b"(\"*.L")
 }
 
+/// `("*.LC1")` is kept as `LC 1`, so that replacing the label all through a file leaves its record.
 fn name(leaf: Node<'_>) -> String {
-    leaf.string().trim_matches(['(', '"', ')']).to_owned()
+    let text = leaf.string();
+    let text = text.trim_matches(['(', '"', '*', '.', ')']);
+    let (prefix, number) = text.split_at(text.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    format!("{prefix} {number}").trim_start().to_owned()
 }
 
 impl Fingerprint {
@@ -82,7 +86,11 @@ pub(super) fn renumber(live: &Function, captured: &Facts) -> Result<Option<Vec<u
         if let Some(old) = names.get(&name(leaf)) {
             splices.replace(
                 leaf.span(),
-                if leaf.kind() == Kind::String { format!("(\"{old}\")") } else { (*old).clone() },
+                if leaf.kind() == Kind::String {
+                    format!("(\"*.{}\")", old.replace(' ', ""))
+                } else {
+                    (*old).clone()
+                },
             );
         }
     }

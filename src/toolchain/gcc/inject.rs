@@ -16,6 +16,8 @@ use crate::source::{Error, Fault, Result};
 use crate::syntax::parser::contains;
 use crate::target::Target;
 
+const OTHER_INSNS: &str = "the insns that were captured are not those of this compilation";
+
 /// A function of the dump.
 struct Entry<'d> {
     listing: Listing<'d>,
@@ -36,6 +38,8 @@ struct Injection<'a> {
     /// The functions that the compiler has not reached.
     waiting: FxHashMap<&'a str, Entry<'a>>,
     edited: usize,
+    /// Unedited functions that are not as they were captured, perhaps because of earlier edits.
+    doubted: FxHashMap<&'a str, Entry<'a>>,
     /// Whether GCC's unit-wide numbers have been seen to differ from the capture's.
     has_drifted: bool,
 }
@@ -50,6 +54,7 @@ pub(in super::super) fn inject(
         point: point.clone(),
         waiting: entries(dump)?,
         edited: 0,
+        doubted: FxHashMap::default(),
         has_drifted: false,
     };
     // The live text is printed as the dump was, so that the two leave the same edges open.
@@ -79,7 +84,7 @@ fn entries(dump: &Dump) -> Result<FxHashMap<&str, Entry<'_>>> {
     Ok(entries)
 }
 
-impl Injection<'_> {
+impl<'a> Injection<'a> {
     /// A plain dump has no record of its originals, so a compilation without edits makes one.
     /// Returns that compilation's status if it fails.
     fn find_originals(&mut self, with_details: bool) -> Result<Option<ExitStatus>> {
@@ -129,16 +134,20 @@ impl Injection<'_> {
                     let entry = self.waiting.remove(live.function.name.as_str());
                     current = entry.as_ref().map(|entry| entry.listing);
                     entry.map_or(Ok(Vec::new()), |entry| {
-                        self.script(&entry, live, pipeline.why_frozen(&self.point))
+                        self.script(entry, live, pipeline.why_frozen(&self.point))
                     })?
                 }
                 Message::Refused(fault) => {
                     let message = format!("GCC does not accept this: {}", fault.message);
                     return Err(current.map_or(Error::new(&message), |listing| {
                         listing.error(Fault { message, ..fault })
-                    }));
+                    }).help("a pattern needs the clobbers that the target gives it, and a constant is signed: -1, not 4294967295"));
                 }
-                Message::End(ran) => self.check_none_waits(&ran).map(|()| Vec::new())?,
+                Message::End(ran) => {
+                    self.check_none_waits(&ran)?;
+                    self.check_doubted(with_details)?;
+                    Vec::new()
+                }
             };
             self.edited += usize::from(!script.is_empty());
             session.reply(&script);
@@ -148,23 +157,29 @@ impl Injection<'_> {
 
     fn script(
         &mut self,
-        entry: &Entry<'_>,
+        entry: Entry<'a>,
         mut live: Live,
         frozen: Option<&str>,
     ) -> Result<Vec<u8>> {
-        let Entry { listing, captured, .. } = entry;
+        let Entry { listing, captured, .. } = &entry;
         let is_original = live.function.facts.hash == captured.hash;
         self.has_drifted |= live.function.facts.numbered != captured.numbered;
         // A function that is not edited is GCC's to compile, even if earlier edits have changed it.
-        if !entry.is_edited() && (is_original || self.edited > 0) {
+        if !entry.is_edited() && !is_original && self.edited > 0 {
+            self.doubted.insert(listing.name(), entry);
+            return Ok(Vec::new());
+        }
+        if let Some(cause) = live.contradiction(captured).filter(|_| is_original) {
+            return Err(self.stranger(*listing, cause).note(
+                "the recorded facts only describe the function; editing them changes nothing",
+            ));
+        }
+        if !entry.is_edited() && is_original {
             return Ok(Vec::new());
         }
         let wanted = listing.function()?;
         if !is_original {
-            let cause = live.check_resembles(&wanted).err().unwrap_or(Fault::new(
-                0,
-                "the insns that were captured are not those of this compilation",
-            ));
+            let cause = live.check_resembles(&wanted).err().unwrap_or(Fault::new(0, OTHER_INSNS));
             return Err(self.stranger(*listing, cause));
         }
         if let Some(label) =
@@ -174,7 +189,7 @@ impl Injection<'_> {
                 "this label is another function's, and the edits have renumbered such labels",
             )));
         }
-        let saves = callees::saves(&wanted, captured, &live.function.facts)
+        let saves = callees::saves(&wanted, captured, &live.function)
             .map_err(|fault| listing.error(fault).help("capture and inject with `-fno-ipa-ra`"))?;
         let write = || {
             live.renumber(captured)?;
@@ -194,6 +209,25 @@ impl Injection<'_> {
                 .note(why)),
             None => Ok(script),
         }
+    }
+
+    /// Without the edits, the doubted functions must be what was captured.
+    fn check_doubted(&self, with_details: bool) -> Result<()> {
+        if self.doubted.is_empty() {
+            return Ok(());
+        }
+        let observation = Observation::start(self.compiler, &self.point, with_details, true)?;
+        let mut observation = observation.map_err(|status| self.compiler.command.failed(status))?;
+        while let Some(Live { function, .. }) = observation.next()? {
+            if let Some(entry) = self
+                .doubted
+                .get(function.name.as_str())
+                .filter(|entry| entry.captured.hash != function.facts.hash)
+            {
+                return Err(self.stranger(entry.listing, Fault::new(0, OTHER_INSNS)));
+            }
+        }
+        Ok(())
     }
 
     fn check_none_waits(&self, ran: &[String]) -> Result<()> {
@@ -229,7 +263,7 @@ impl Injection<'_> {
             error = error
                 .note(format!("the dump was captured {} of {}", capture.point, capture.compiler));
         }
-        if self.edited > 0 {
+        if self.edited > 0 && !self.doubted.contains_key(listing.name()) {
             error = error.note("an edit to an earlier function can change this one, as by moving data that both use");
         }
         error.help(format!(

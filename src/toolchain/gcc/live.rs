@@ -16,7 +16,7 @@ pub(super) struct Live {
     pub function: Function,
     /// Whether GCC still keeps blocks and edges.
     pub has_cfg: bool,
-    header: String,
+    pub header: String,
 }
 
 impl Live {
@@ -66,6 +66,20 @@ impl Live {
             self.function.form = form;
         }
         Ok(())
+    }
+
+    /// A recorded fact, outside the insns, that is not true of this function.
+    pub(super) fn contradiction(&self, captured: &Facts) -> Option<Fault> {
+        let own = &self.function.facts;
+        if captured.frame_size.is_some_and(|size| Some(size) != own.frame_size) {
+            return Some(Fault::new(0, "its frame is not of the recorded size"));
+        }
+        // A constant's label may have been renumbered.
+        let (label, _) = captured
+            .constants
+            .iter()
+            .find(|&(_, bytes)| own.constants.values().all(|own| own != bytes))?;
+        Some(Fault::new(0, format!("the constant `{label}` does not have the recorded value")))
     }
 
     /// Fails unless the UIDs that `wanted` shares with this function agree in kind and location.

@@ -51,7 +51,10 @@ fn start(compiler: &Compiler, scratch: Option<(&Path, bool)>) -> Result<Started>
     let command: CommandLine = match scratch {
         Some((folder, is_quiet)) => job
             .command
-            .without(&["-MP"], &["-o", "-MD", "-MMD", "-MF", "-MT", "-MQ"])
+            .without(
+                &["-MP", "-ftest-coverage", "-fstack-usage"],
+                &["-o", "-MD", "-MMD", "-MF", "-MT", "-MQ"],
+            )
             .with(["-o".into(), folder.join("unused.s")])
             .with(is_quiet.then_some("-w")),
         None => compiler.command.clone(),

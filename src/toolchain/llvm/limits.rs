@@ -7,7 +7,7 @@ use crate::source::{Error, Fault, Result};
 use crate::syntax::{Kind, Node};
 
 pub(super) fn check_resumable(llc: &Compiler, dump: &Dump, point: &Point) -> Result<()> {
-    let major = |version: &str| version.split([' ', '.']).nth(2).map(str::to_owned);
+    let major = |version: &str| version.split([' ', '.']).nth(1).map(str::to_owned);
     if let Some(capture) =
         dump.capture().filter(|capture| major(&capture.compiler) != major(&llc.version))
     {
@@ -66,7 +66,7 @@ fn pushes_arguments(function: &Function, insn: InsnId) -> bool {
         function
             .syntax(insn)
             .children_of(Kind::Operand)
-            .nth(1)
+            .nth(2)
             .is_some_and(|bytes| bytes.text() != b"0")
     };
     matches!(&*function.opcode(insn), "ADJCALLSTACKDOWN32" | "ADJCALLSTACKDOWN64") && pushed()

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
+use memchr::memmem;
 use rustc_hash::FxHashSet;
 
 use super::limits;
@@ -16,6 +17,8 @@ use crate::model::{Function, InsnId};
 use crate::source::{Error, Fault, Result, Span, lossy};
 use crate::syntax::parser::contains;
 use crate::syntax::{Kind, Node, Noise, Role};
+
+const NO_LABEL: &[u8] = b"<mcsymbol >";
 
 /// Writes the dump as `llc` needs it. Returns whether any function lists call sites.
 pub(super) fn write(dump: &Dump, path: &Path) -> Result<bool> {
@@ -89,6 +92,18 @@ fn mend(mut function: Function) -> Result<(Vec<u8>, bool), Fault> {
         .filter(|name| name.text().contains(&b',') && unquoted(name.text()) == name.text())
     {
         splices.replace(name.span(), format!("'{}'", name.string().replace('\'', "''")));
+    }
+    // Some unwinding directives print a label that has no name.
+    for directive in function
+        .insns()
+        .filter(|&insn| function.opcode(insn) == "CFI_INSTRUCTION")
+        .map(|insn| function.syntax(insn))
+    {
+        if let Some(at) =
+            memmem::find(directive.text(), NO_LABEL).map(|at| directive.span().start + at as u32)
+        {
+            splices.replace(Span::new(at, at + NO_LABEL.len() as u32), "");
+        }
     }
     // A name that LLVM should have quoted is only a remark after the number.
     let names = function.tree.nodes().filter(|node| node.role() == Role::Noise(Noise::SourceName));

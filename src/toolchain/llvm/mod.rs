@@ -20,7 +20,7 @@ use crate::syntax::parser::after;
 const ANALYSES: &str = "aa basic-aa block-freq branch-prob cseinfo domtree edge-bundles gisel-known-bits \
     lazy-block-freq lazy-branch-prob lazy-machine-block-freq livedebugvars liveintervals liveregmatrix livestacks loops \
     machine-block-freq machine-cycles machine-domfrontier machine-loops machine-opt-remark-emitter machine-trace-metrics \
-    machinedomtree machinepostdomtree postdomtree reaching-defs-analysis reaching-deps-analysis slotindexes \
+    machinedomtree machinepostdomtree postdomtree reaching-defs-analysis reaching-deps-analysis regallocscoringpass slotindexes \
     spill-code-placement virtregmap";
 
 /// A command that writes assembly to wherever `-o` is added, and how it takes a back-end option.

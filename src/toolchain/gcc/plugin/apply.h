@@ -25,6 +25,8 @@ private:
     std::string flags;
     machine_mode mode;
     rtx pattern, notes, usage;
+    // Insns that must come just before it.
+    rtx_insn *prelude;
   };
 
   const bool has_cfg = cfun->curr_properties & PROP_cfg;
@@ -61,7 +63,7 @@ private:
   }
 
   void read_change(rtx_insn *insn) {
-    change wanted = {place, insn, in.word(), mode(), expr(), NULL_RTX, NULL_RTX};
+    change wanted = {place, insn, in.word(), mode(), expr(), NULL_RTX, NULL_RTX, nullptr};
     wanted.notes = list(true);
     wanted.usage = list(false);
     if (wanted.pattern)
@@ -123,6 +125,8 @@ private:
       scoped<rtx> pattern(PATTERN(wanted.insn), wanted.pattern);
       scoped<int> code(INSN_CODE(wanted.insn), -1);
       bool is_invalid = insn_invalid_p(wanted.insn, false);
+      if (is_invalid && load_constant(wanted))
+        is_invalid = insn_invalid_p(wanted.insn, false);
       wanted.pattern = PATTERN(wanted.insn);
       recog_data.insn = nullptr;
       if (is_invalid)
@@ -130,6 +134,32 @@ private:
                    ? "the operands do not satisfy the instruction's constraints"
                    : "the target has no instruction with this pattern");
     }
+  }
+
+  // Few targets can set a register to any floating-point number, so GCC is asked how it would.
+  static bool load_constant(change &wanted) {
+    rtx set = PATTERN(wanted.insn);
+    if (GET_CODE(set) != SET || !CONST_DOUBLE_AS_FLOAT_P(SET_SRC(set)) || !can_create_pseudo_p())
+      return false;
+    rtx value = gen_reg_rtx(GET_MODE(SET_SRC(set)));
+    start_sequence();
+    emit_move_insn(value, SET_SRC(set));
+    wanted.prelude = get_insns();
+    end_sequence();
+    unshare_all_rtl_in_chain(wanted.prelude);
+    SET_SRC(set) = value;
+    return true;
+  }
+
+  static void forget_memory(rtx_insn *insn) {
+    subrtx_var_iterator::array_type array;
+    FOR_EACH_SUBRTX_VAR (iterator, array, PATTERN(insn), NONCONST)
+      if (*iterator && MEM_P(*iterator)) {
+        set_mem_expr(*iterator, NULL_TREE);
+        clear_mem_offset(*iterator);
+        set_mem_alias_set(*iterator, 0);
+        MEM_READONLY_P(*iterator) = 0;
+      }
   }
 
   void commit() {
@@ -163,7 +193,9 @@ private:
   }
 
   void rearrange(const std::string &step) {
-    if (step == "delete")
+    if (step == "forget")
+      forget_memory(item());
+    else if (step == "delete")
       delete_insn(item());
     else if (step == "chain")
       link_chain();
@@ -179,6 +211,9 @@ private:
     rtx_insn *previous = nullptr;
     for (long count = in.number(); count > 0; count--) {
       rtx_insn *insn = item();
+      // The blocks claim their notes again, and the others are between blocks.
+      if (has_cfg && NOTE_P(insn))
+        set_block_for_insn(insn, nullptr);
       SET_PREV_INSN(insn) = previous;
       SET_NEXT_INSN(insn) = nullptr;
       if (previous)
@@ -262,6 +297,15 @@ private:
     e->flags |= falls_through ? EDGE_FALLTHRU : 0;
     if (to->index != EXIT_BLOCK && BB_PARTITION(from) != BB_PARTITION(to))
       e->flags |= EDGE_CROSSING;
+    if (JUMP_P(BB_END(from)) && crtl->has_bb_partition)
+      CROSSING_JUMP_P(BB_END(from)) = has_crossing_edge(from);
+  }
+
+  static bool has_crossing_edge(basic_block bb) {
+    for (edge e : bb->succs)
+      if (e->flags & EDGE_CROSSING)
+        return true;
+    return false;
   }
 
   static void redirect_hidden_table(basic_block from, basic_block old_to, basic_block to) {
@@ -292,6 +336,9 @@ private:
   }
 
   void finish() {
+    for (const change &wanted : changes)
+      if (wanted.prelude)
+        emit_insn_before_setloc(wanted.prelude, wanted.insn, INSN_LOCATION(wanted.insn));
     for (const change &wanted : changes)
       if (INSN_P(wanted.insn) && (has_cfg || BLOCK_FOR_INSN(wanted.insn))) {
         df_insn_rescan(wanted.insn);

@@ -76,7 +76,7 @@ protected:
     if (form == "pseudo" || form == "fresh")
       return pseudo(m, form == "fresh");
     if (form == "mem")
-      return with_flags(memory(m), flags);
+      return memory(m, flags);
     if (form == "symbol")
       return symbol(m, flags);
     if (form == "label")
@@ -144,9 +144,10 @@ private:
   }
 
   // It has no object and no alias set, so GCC assumes that it can be any memory.
-  rtx memory(machine_mode m) {
+  rtx memory(machine_mode m, const std::string &flags) {
     long alignment = in.number(), space = in.number();
-    rtx mem = gen_rtx_MEM(m, expr());
+    rtx mem = with_flags(gen_rtx_MEM(m, expr()), flags);
+    MEM_READONLY_P(mem) = 0;
     set_mem_addr_space(mem, space);
     if (alignment)
       set_mem_align(mem, alignment);

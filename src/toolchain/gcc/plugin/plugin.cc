@@ -32,6 +32,7 @@
 #include "diagnostic-core.h"
 #include "fold-const.h"
 #include "varasm.h"
+#include "expr.h"
 #include "cfgrtl.h"
 #include "cfgloop.h"
 #include "cfgcleanup.h"
@@ -77,7 +78,10 @@ void list_passes(const opt_pass *pass, std::string &list) {
   }
 }
 
-void start_unit(void *, void *) {
+// With -save-temps, a first run only preprocesses and never gets here.
+void start_unit(void *, void *socket) {
+  if (!regraft.open(static_cast<const char *>(socket)))
+    fatal_error(UNKNOWN_LOCATION, "cannot reach regraft: %m");
   std::string hello = std::to_string(UNITS_PER_WORD) + " ";
   list_passes(g->get_passes()->all_passes, hello);
   tokens reply(regraft.ask("hello", hello));
@@ -136,9 +140,9 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   // The default check also compares configure's arguments, which relocated builds change.
   if (strcmp(version->basever, gcc_version.basever) || strcmp(version->datestamp, gcc_version.datestamp))
     return 1;
-  if (plugin->argc != 1 || !regraft.open(plugin->argv[0].value))
+  if (plugin->argc != 1)
     return 1;
-  register_callback(plugin->base_name, PLUGIN_START_UNIT, start_unit, nullptr);
+  register_callback(plugin->base_name, PLUGIN_START_UNIT, start_unit, plugin->argv[0].value);
   register_callback(plugin->base_name, PLUGIN_OVERRIDE_GATE, gate, nullptr);
   register_callback(plugin->base_name, PLUGIN_FINISH_UNIT, finish_unit, nullptr);
   return 0;

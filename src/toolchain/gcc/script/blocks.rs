@@ -50,6 +50,18 @@ pub(super) fn edges(origins: &Origins<'_>) -> Result<Script, Fault> {
     for (block, &id) in wanted.blocks().zip(&ids) {
         let mut old: FxHashMap<_, _> =
             by_number.get(&id).into_iter().flat_map(|&own| successors(live, own, number)).collect();
+        let ends_itself = wanted.last_insn(block).is_some_and(|last| {
+            wanted[last]
+                .is(Effects::CALL | Effects::MAY_TRAP | Effects::VOLATILE | Effects::TERMINATOR)
+        });
+        if !old.is_empty()
+            && wanted[block].successors().len() == 0
+            && !wanted[block].exits
+            && !ends_itself
+        {
+            let message = "control would run off the end of this block; if a jump was deleted, delete its barrier too";
+            return Err(wanted.tree.node(wanted[block].last).fault(message));
+        }
         let mut added = Vec::new();
         let mut step = |old: i64, new: i64, kind| {
             _ = script.words(["edge"]).words([
@@ -123,6 +135,7 @@ pub(super) fn arrange(
     let mut extents = Vec::new();
     for block in wanted.blocks() {
         let mut members: Vec<_> = items(roots_of(wanted, block))
+            .take_while(|item| item.code() != Code::Barrier)
             .filter_map(|item| origins.of(item.id()))
             .map(|each| (each.item, each.id))
             .collect();

@@ -8,6 +8,7 @@
 //! insn|jump_insn|call_insn|debug_insn PLACE ID NEAR BODY make an insn, with NEAR's location
 //! change PLACE UID BODY                                  BODY is FLAGS MODE PATTERN NOTES USAGE
 //! commit                                                 nothing after this can be refused
+//! forget ID                                              strip the attributes of its mems
 //! delete UID
 //! chain COUNT ID…                                        the order of all items
 //! blocks COUNT (BLOCK FIRST NOTE LAST)…                  the order and extent of all blocks
@@ -65,6 +66,9 @@ pub(super) fn write(live: &Live, wanted: &Function) -> Result<Vec<u8>, Fault> {
         insn(each, near, &exprs, &stale, &mut script)?;
     }
     script.words(["commit"]);
+    for each in origins.items.iter().filter(|each| stale.has_stale_memory(each.item)) {
+        script.words(["forget"]).words([each.id]);
+    }
     for gone in origins.deleted().filter(|gone| gone.code() != Code::BlockNote) {
         if gone.code() == Code::Label && gone.head().has_flag(b's') {
             return Err(Fault::new(
@@ -101,6 +105,9 @@ fn insn(
     let has_new_pattern = each.is_new() || !each.has_same_pattern();
     let notes: Vec<_> =
         item.list(0).filter(|&note| !stale.is_stale(each, note, has_new_pattern)).collect();
+    if let Some(note) = each.edited_constant_note().filter(|_| !has_new_pattern) {
+        return Err(note.fault("the note only describes what the insn loads; put the new constant in the pattern, as the source of its `set`"));
+    }
     if each.is_unchanged() && notes.len() == item.list(0).count() {
         return Ok(());
     }
@@ -112,7 +119,16 @@ fn insn(
         ]),
         false => script.words(["change"]).words([item.span().start.into(), each.id]),
     };
-    script.head(item.head());
+    let has_new_callee = each
+        .origin
+        .is_some_and(|origin| origin.callee() != item.callee() && origin.head().0 == item.head().0);
+    match has_new_callee {
+        // That the old callee was const or pure says nothing of the new one.
+        true => {
+            script.words([if item.head().has_flag(b'j') { "-j" } else { "-" }]).mode(item.head())
+        }
+        false => script.head(item.head()),
+    };
     match item.pattern().filter(|_| has_new_pattern) {
         Some(pattern) => exprs.write(pattern, each.origin, script)?,
         None => _ = script.words(["nil"]),

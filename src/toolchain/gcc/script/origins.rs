@@ -9,7 +9,7 @@ use super::same;
 use crate::model::Function;
 use crate::rtl::Code;
 use crate::rtl::chain::{Item, chain};
-use crate::syntax::{Node, NodeId};
+use crate::syntax::{Kind, Node, NodeId};
 
 pub(super) struct Origins<'a> {
     pub live: &'a Function,
@@ -73,7 +73,20 @@ impl<'a> Origins<'a> {
     }
 }
 
-impl Wanted<'_> {
+impl<'a> Wanted<'a> {
+    /// A `REG_EQUAL` or `REG_EQUIV` note whose floating-point constant is not what it was.
+    pub(super) fn edited_constant_note(&self) -> Option<Node<'a>> {
+        let is_constant = |note: &Node<'_>| {
+            is_edit(*note)
+                && note.child(Kind::Expr).is_some_and(|value| Code::of(value) == Code::Number)
+        };
+        let origin = self.origin?;
+        self.item
+            .list(0)
+            .filter(is_constant)
+            .find(|&note| origin.list(0).all(|own| !same(note, own)))
+    }
+
     pub(super) fn is_new(&self) -> bool {
         self.id < 0
     }

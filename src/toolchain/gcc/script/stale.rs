@@ -1,7 +1,8 @@
-//! The notes that an edit by hand may have made false.
+//! The notes and memory attributes that an edit by hand may have made false.
 //!
-//! GCC trusts `REG_EQUAL`: left in place after an edit, it can bring the old value back. So such a
-//! note goes wherever the edit's effects can reach, by way of registers or memory.
+//! GCC trusts `REG_EQUAL`: left in place after an edit, it can bring the old value back. It trusts a
+//! `mem`'s object too, wherever its address now points. So both go wherever the edit's effects can
+//! reach, by way of registers or memory.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,6 +19,8 @@ type Location = Option<u32>;
 pub(super) struct Stale {
     /// The wanted insns that may now compute something else.
     reached: FxHashSet<NodeId>,
+    /// The registers that may now hold something else, other than the stack pointer and its kin.
+    changed: FxHashSet<u32>,
     is_allocated: bool,
 }
 
@@ -50,14 +53,31 @@ impl Stale {
                 .chain(registers)
                 .for_each(|location| users.entry(location).or_default().push(insn));
         }
+        let mut changed = FxHashSet::default();
         while let Some(location) = pending.pop() {
+            changed.extend(location);
             for insn in users.remove(&location).unwrap_or_default() {
                 if reached.insert(wanted[insn].node) {
                     pending.extend(locations(wanted, insn, true));
                 }
             }
         }
-        Self { reached, is_allocated: live.form.is_allocated() }
+        live.always_live().iter().for_each(|unit| _ = changed.remove(&(unit.index() as u32)));
+        Self { reached, changed, is_allocated: live.form.is_allocated() }
+    }
+
+    /// Whether an insn's memory operands may now be somewhere else than their attributes say.
+    pub(super) fn has_stale_memory(&self, insn: Item<'_>) -> bool {
+        let is_changed = |node: Node<'_>| match node.kind() {
+            Kind::Register => node.number().is_some_and(|number| self.changed.contains(&number)),
+            _ => Code::of(node) == Code::Mem,
+        };
+        let mut mems = insn
+            .pattern()
+            .into_iter()
+            .flat_map(Node::subtree)
+            .filter(|&node| Code::of(node) == Code::Mem);
+        self.reached.contains(&insn.id()) && mems.any(|mem| mem.subtree().skip(1).any(is_changed))
     }
 
     pub(super) fn is_stale(
