@@ -79,11 +79,16 @@ fn dump_rtl(
 }
 
 fn dump_mir(sh: &Shell, subject: &Subject<'_>, source: &Path, folder: &Path) -> Result<()> {
-    let (regraft, compile) = (subject.regraft, &subject.compile(&subject.clang(), source));
+    // Optimising takes most of Clang's time, so it is done once.
+    let (regraft, module) = (subject.regraft, folder.with_extension("bc"));
+    let compile = command(sh, &subject.compile(&subject.clang(), source));
+    quietly(compile.args(["-g", "-emit-llvm", "-o"]).arg(&module))?;
     for pass in LLVM_PASSES {
-        let (dump, debug) =
-            (folder.join(format!("{pass}.mir")), (pass == "livedebugvalues").then_some("-g"));
-        quietly(cmd!(sh, "{regraft} dump --after {pass} -o {dump} -- {compile...} {debug...}"))?;
+        let dump = folder.join(format!("{pass}.mir"));
+        quietly(cmd!(
+            sh,
+            "{regraft} dump --after {pass} -o {dump} -- llc-22 -relocation-model=pic {module}"
+        ))?;
     }
     Ok(())
 }
