@@ -276,7 +276,8 @@ fn files_as_people_save_them_give_the_same_result() {
             .flat_map(u16::to_le_bytes)
             .collect()
     };
-    let forms: [fn(&str) -> Vec<u8>; 4] = [
+    let forms: [fn(&str) -> Vec<u8>; 5] = [
+        |text| text.replace('\n', "\r").into(),
         |text| text.replace('\n', "\r\n").into(),
         |text| format!("\u{feff}{text}").into(),
         |text| format!("$ cat dump\n{text}").into(),

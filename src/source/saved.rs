@@ -12,7 +12,8 @@ use super::lossy;
 pub(super) struct SavedAs {
     /// The encoding that a byte order mark named.
     marked: Option<&'static Encoding>,
-    crlf: bool,
+    /// What ends every line, if not a line feed alone.
+    line_end: Option<&'static [u8]>,
 }
 
 impl SavedAs {
@@ -23,17 +24,17 @@ impl SavedAs {
             Some((encoding, length)) if encoding == UTF_8 => bytes.slice(length..),
             Some((encoding, _)) => encoding.decode(&bytes).0.into_owned().into(),
         };
-        let crlf = is_all_crlf(&text);
-        if crlf {
-            text = replace(&text, b"\r\n", b"\n").into();
+        let line_end = line_end(&text);
+        if let Some(line_end) = line_end {
+            text = replace(&text, line_end, b"\n").into();
         }
-        (text, Self { marked: mark.map(|(encoding, _)| encoding), crlf })
+        (text, Self { marked: mark.map(|(encoding, _)| encoding), line_end })
     }
 
     pub(super) fn redo(self, lines: &[u8], first: bool) -> Cow<'_, [u8]> {
-        let lines = match self.crlf {
-            true => Cow::Owned(replace(lines, b"\n", b"\r\n")),
-            false => Cow::Borrowed(lines),
+        let lines = match self.line_end {
+            Some(line_end) => Cow::Owned(replace(lines, b"\n", line_end)),
+            None => Cow::Borrowed(lines),
         };
         let mark = if first { "\u{feff}" } else { "" };
         match self.marked {
@@ -47,11 +48,14 @@ impl SavedAs {
     }
 }
 
-/// Only a file whose every line ends in CRLF can be converted and restored exactly. In any other,
-/// the parsers take a carriage return for a blank.
-fn is_all_crlf(text: &[u8]) -> bool {
+/// Only a file whose lines all end alike can be converted and restored exactly. In any other, the
+/// parsers take a carriage return for a blank.
+fn line_end(text: &[u8]) -> Option<&'static [u8]> {
     let mut newlines = memchr_iter(b'\n', text).peekable();
-    newlines.peek().is_some() && newlines.all(|at| text[..at].ends_with(b"\r"))
+    match newlines.peek() {
+        Some(_) => newlines.all(|at| text[..at].ends_with(b"\r")).then_some(b"\r\n"),
+        None => text.contains(&b'\r').then_some(b"\r"),
+    }
 }
 
 fn replace(text: &[u8], from: &[u8], to: &[u8]) -> Vec<u8> {
