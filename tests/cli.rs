@@ -344,6 +344,23 @@ fn a_missing_compiler_names_its_package() {
         .fails(2, &["package `llvm-99`"]);
 }
 
+/// These fixtures are never made again: they are what users have stored.
+#[test]
+fn captures_in_format_1_open_whole() {
+    let open = |name: &str| {
+        regraft::Dump::open(common::fixture(&format!("captured/format-1.{name}"))).unwrap()
+    };
+    let (rtl, mir) = (open("rtl"), open("mir"));
+    assert_eq!(
+        (rtl.pass(), mir.capture().unwrap().point.name().as_str()),
+        (Some("asmcons"), "greedy,0")
+    );
+    assert!(mir.capture().unwrap().options.contains(&"-relocation-model=pic".to_owned()));
+    assert_eq!(common::functions(&mir).count(), 3);
+    let across = common::functions(&rtl).find(|function| function.name == "across").unwrap();
+    assert!(across.facts.hash.is_some() && across.facts.callees.contains_key("leaf"));
+}
+
 #[test]
 fn a_capture_from_a_newer_version_is_refused() {
     let sandbox = sandbox();

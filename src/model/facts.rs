@@ -97,7 +97,7 @@ impl fmt::Display for Point {
 pub struct Facts {
     /// A digest of the function as it was captured, by which `inject` knows it again.
     pub hash: Option<String>,
-    /// The labels and alias sets that GCC numbers across the unit, in the order of the text. The
+    /// The labels, alias sets and temporaries that GCC numbers across the unit, in the order of the text. The
     /// hash leaves their numbers out.
     pub numbered: Vec<String>,
     /// The function's form.

@@ -36,6 +36,7 @@ pub fn add(tests: &mut Tests) {
         ("awkward_text_comes_back_unchanged", awkward_text_comes_back_unchanged),
         ("dump_records_facts", dump_records_facts),
         ("dump_chooses_a_run", dump_chooses_a_run),
+        ("a_stored_capture_is_known_again", a_stored_capture_is_known_again),
         ("some_functions", some_functions),
         ("no_functions", no_functions),
         ("a_foreign_dump_is_refused", a_foreign_dump_is_refused),
@@ -175,6 +176,14 @@ fn dump_chooses_a_run() {
     dump("--before cprop", "-O2").fails(0, &["before `cprop1`"]);
     dump("--after cprop,2", "-O2").fails(0, &["after `cprop2`"]);
     dump("--after jump", "-O2").fails(0, &["after `jump`"]);
+}
+
+/// The hash is part of the format.
+fn a_stored_capture_is_known_again() {
+    let sandbox = Sandbox::with(&["src/ipa-ra.c", "captured/format-1.rtl"]);
+    sandbox
+        .run("regraft inject format-1.rtl -- gcc-12 -O2 -c ipa-ra.c")
+        .fails(0, &["0 of them edited"]);
 }
 
 fn some_functions() {

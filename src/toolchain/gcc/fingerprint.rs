@@ -1,6 +1,6 @@
 //! Knows a function again in another compilation, and tells whether it has been edited.
 //!
-//! GCC counts pool constants, anchors and alias sets across the whole unit, so an edit to one
+//! GCC counts pool constants, anchors, alias sets and debug temporaries across the whole unit, so an edit to one
 //! function can renumber those of the next. The hash sees only the order in which they appear, and
 //! their names are kept beside it.
 
@@ -20,8 +20,11 @@ pub(super) struct Fingerprint {
 }
 
 fn is_numbered(leaf: Node<'_>) -> bool {
-    leaf.role() == Role::Numbered(Space::AliasSet)
-        || leaf.kind() == Kind::String && leaf.text().starts_with(b"(\"*.L")
+    match leaf.kind() {
+        Kind::String => leaf.text().starts_with(b"(\"*.L"),
+        Kind::Word => matches!(leaf.text(), [b'D', b'#' | b'.', ..]),
+        _ => leaf.role() == Role::Numbered(Space::AliasSet),
+    }
 }
 
 /// `("*.LC1")` is kept as `LC 1`, so that replacing the label all through a file leaves its record.
@@ -48,7 +51,11 @@ impl Fingerprint {
                 .filter(|_| item.role().matters() || item.code().is_insn())
                 .chain(equivalences);
             for node in parts.flat_map(|part| part.subtree_where(Role::matters)) {
-                bytes.push(node.kind() as u8);
+                // Stored captures hold this hash, so it uses nothing but the text and its shape.
+                bytes.extend(
+                    (node.children().filter(|child| child.role().matters()).count() as u32)
+                        .to_le_bytes(),
+                );
                 if is_numbered(node) {
                     let position = *positions.entry(node.text()).or_insert_with(|| {
                         numbered.push(name(node));
@@ -89,7 +96,7 @@ pub(super) fn renumber(live: &Function, captured: &Facts) -> Result<Option<Vec<u
                 if leaf.kind() == Kind::String {
                     format!("(\"*.{}\")", old.replace(' ', ""))
                 } else {
-                    (*old).clone()
+                    old.replace(' ', "")
                 },
             );
         }
