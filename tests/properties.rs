@@ -10,7 +10,7 @@ use petgraph::algo::{dominators::simple_fast, tarjan_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 use regraft::analysis::{Dominators, Frequencies, Graph, Liveness, Loops};
 use regraft::model::BlockId;
 use regraft::prove::verify;
@@ -83,95 +83,171 @@ fn use_fully(text: Vec<u8>) -> regraft::Result<usize> {
     Ok(dump.listings().len())
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..ProptestConfig::default() })]
+fn for_all<S: Strategy>(inputs: S, check: impl Fn(S::Value)) {
+    let config = ProptestConfig {
+        rng_seed: RngSeed::Fixed(2),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    let result = TestRunner::new(config).run(&inputs, |input| {
+        check(input);
+        Ok(())
+    });
+    result.unwrap_or_else(|failure| panic!("{failure}"));
+}
 
-    #[test]
-    fn dominators_are_petgraphs(shape in shapes()) {
+#[test]
+fn dominators_are_petgraphs() {
+    for_all(shapes(), |shape| {
         let ours = Dominators::new(&Graph::new(&function_of(&shape)));
         let theirs = simple_fast(&oracle(&shape), NodeIndex::new(0));
         for block in 0..shape.len() {
-            let all: Vec<_> = theirs.dominators(NodeIndex::new(block)).into_iter().flatten().map(NodeIndex::index).collect();
-            prop_assert_eq!(ours.immediate(block.into()).map(BlockId::index), all.get(1).copied());
+            let all: Vec<_> = theirs
+                .dominators(NodeIndex::new(block))
+                .into_iter()
+                .flatten()
+                .map(NodeIndex::index)
+                .collect();
+            assert_eq!(ours.immediate(block.into()).map(BlockId::index), all.get(1).copied());
             for other in 0..shape.len() {
-                prop_assert_eq!(ours.dominates(other.into(), block.into()), all.contains(&other));
+                assert_eq!(ours.dominates(other.into(), block.into()), all.contains(&other));
             }
         }
-    }
+    });
+}
 
-    #[test]
-    fn outer_loops_are_the_cycles_and_irreducible_ones_have_side_entries(shape in shapes()) {
+#[test]
+fn outer_loops_are_the_cycles_and_irreducible_ones_have_side_entries() {
+    for_all(shapes(), |shape| {
         let graph = Graph::new(&function_of(&shape));
         let (loops, dominators) = (Loops::new(&graph), Dominators::new(&graph));
-        let members = |id| graph.blocks().filter(|&block| loops.contains(id, block)).map(BlockId::index).collect::<BTreeSet<_>>();
-        let components = tarjan_scc(&oracle(&shape)).into_iter().map(|nodes| nodes.into_iter().map(NodeIndex::index).collect::<Vec<_>>());
-        let cycles = components.filter(|blocks| graph.is_reachable(blocks[0].into()) && (blocks.len() > 1 || shape[blocks[0]].0.contains(&blocks[0])));
-        let outer: BTreeSet<_> = loops.iter().filter(|&id| loops[id].depth == 1).map(members).collect();
-        prop_assert_eq!(outer, cycles.map(BTreeSet::from_iter).collect::<BTreeSet<_>>());
+        let members = |id| {
+            graph
+                .blocks()
+                .filter(|&block| loops.contains(id, block))
+                .map(BlockId::index)
+                .collect::<BTreeSet<_>>()
+        };
+        let components = tarjan_scc(&oracle(&shape))
+            .into_iter()
+            .map(|nodes| nodes.into_iter().map(NodeIndex::index).collect::<Vec<_>>());
+        let cycles = components.filter(|blocks| {
+            graph.is_reachable(blocks[0].into())
+                && (blocks.len() > 1 || shape[blocks[0]].0.contains(&blocks[0]))
+        });
+        let outer: BTreeSet<_> =
+            loops.iter().filter(|&id| loops[id].depth == 1).map(members).collect();
+        assert_eq!(outer, cycles.map(BTreeSet::from_iter).collect::<BTreeSet<_>>());
         for id in loops.iter() {
-            let is_dominated = members(id).into_iter().all(|block| dominators.dominates(loops[id].header, block.into()));
-            prop_assert_eq!(loops[id].is_irreducible, !is_dominated);
+            let is_dominated = members(id)
+                .into_iter()
+                .all(|block| dominators.dominates(loops[id].header, block.into()));
+            assert_eq!(loops[id].is_irreducible, !is_dominated);
         }
-    }
+    });
+}
 
-    #[test]
-    fn flow_is_conserved_where_every_block_can_return(shape in shapes()) {
+#[test]
+fn flow_is_conserved_where_every_block_can_return() {
+    for_all(shapes(), |shape| {
         let (function, oracle) = (function_of(&shape), oracle(&shape));
-        let can_return = |from| (0..shape.len()).any(|to| shape[to].0.is_empty() && petgraph::algo::has_path_connecting(&oracle, from, NodeIndex::new(to), None));
+        let can_return = |from| {
+            (0..shape.len()).any(|to| {
+                shape[to].0.is_empty()
+                    && petgraph::algo::has_path_connecting(&oracle, from, NodeIndex::new(to), None)
+            })
+        };
         let graph = Graph::new(&function);
         let loops = Loops::new(&graph);
         let frequencies = Frequencies::new(&function, &graph, &loops);
         // A loop's trips are capped, which a deep nest can reach.
-        if oracle.node_indices().all(can_return) && function.blocks().all(|block| frequencies.block(block) < 1000.0) {
-            let returned: f64 = function.blocks().filter(|&block| function[block].exits).map(|block| frequencies.block(block)).sum();
-            prop_assert!((returned - 1.0).abs() < 1e-6, "{returned}");
+        if oracle.node_indices().all(can_return)
+            && function.blocks().all(|block| frequencies.block(block) < 1000.0)
+        {
+            let returned: f64 = function
+                .blocks()
+                .filter(|&block| function[block].exits)
+                .map(|block| frequencies.block(block))
+                .sum();
+            assert!((returned - 1.0).abs() < 1e-6, "{returned}");
         }
-    }
+    });
+}
 
-    #[test]
-    fn liveness_is_that_of_paths(shape in shapes()) {
+#[test]
+fn liveness_is_that_of_paths() {
+    for_all(shapes(), |shape| {
         let function = function_of(&shape);
         let liveness = Liveness::new(&function);
-        for (block, register) in function.blocks().flat_map(|block| function.registers().map(move |register| (block, register))) {
+        for (block, register) in function
+            .blocks()
+            .flat_map(|block| function.registers().map(move |register| (block, register)))
+        {
             if let Ok(number) = function.register_name(register)[1..].parse() {
-                prop_assert_eq!(liveness.live_in(block).contains(&function.units(register)[0]), is_live(&shape, block.index(), number, &mut BTreeSet::new()));
+                assert_eq!(
+                    liveness.live_in(block).contains(&function.units(register)[0]),
+                    is_live(&shape, block.index(), number, &mut BTreeSet::new())
+                );
             }
         }
-    }
+    });
+}
 
-    #[test]
-    fn splitting_keeps_the_graph(shape in shapes()) {
+#[test]
+fn splitting_keeps_the_graph() {
+    for_all(shapes(), |shape| {
         let function = function_of(&shape);
-        let result = "split-critical-edges".parse::<Pipeline>().unwrap().run(&function).0.unwrap_or(function);
-        prop_assert!(result.edges().all(|edge| !result.is_critical(edge)));
+        let result = "split-critical-edges"
+            .parse::<Pipeline>()
+            .unwrap()
+            .run(&function)
+            .0
+            .unwrap_or(function);
+        assert!(result.edges().all(|edge| !result.is_critical(edge)));
         let number = |block: BlockId| result[block].number.unwrap() as usize;
-        let beyond = |to: BlockId| if number(to) < shape.len() { number(to) } else { number(result[result[to].successors().next().unwrap()].to) };
+        let beyond = |to: BlockId| {
+            if number(to) < shape.len() {
+                number(to)
+            } else {
+                number(result[result[to].successors().next().unwrap()].to)
+            }
+        };
         for block in result.blocks().filter(|&block| number(block) < shape.len()) {
-            let successors: BTreeSet<_> = result[block].successors().map(|edge| beyond(result[edge].to)).collect();
-            prop_assert_eq!(Vec::from_iter(successors), shape[number(block)].0.clone());
+            let successors: BTreeSet<_> =
+                result[block].successors().map(|edge| beyond(result[edge].to)).collect();
+            assert_eq!(Vec::from_iter(successors), shape[number(block)].0.clone());
         }
-    }
+    });
+}
 
-    #[test]
-    fn damage_never_panics(file in select(&DUMPS[..]), cuts in prop::collection::vec((any::<Index>(), 0_usize..40, "[ -@\\[\\]{}a-c\n]{0,3}"), 1..4)) {
+#[test]
+fn damage_never_panics() {
+    let cuts =
+        prop::collection::vec((any::<Index>(), 0_usize..40, "[ -@\\[\\]{}a-c\n]{0,3}"), 1..4);
+    for_all((select(&DUMPS[..]), cuts), |(file, cuts)| {
         let mut text = std::fs::read(fixture(file)).unwrap();
         for (at, length, replacement) in cuts {
             let start = at.index(text.len());
             text.splice(start..text.len().min(start + length * length / 40), replacement.bytes());
         }
         if let Err(error) = use_fully(text) {
-            prop_assert!(error.place().is_some(), "{error}");
+            assert!(error.place().is_some(), "{error}");
         }
-    }
+    });
+}
 
-    #[test]
-    fn a_cut_is_an_error_unless_it_is_between_functions(file in select(&DUMPS[..]), at in any::<Index>()) {
+#[test]
+fn a_cut_is_an_error_unless_it_is_between_functions() {
+    let at = any::<Index>();
+    for_all((select(&DUMPS[..]), at), |(file, at)| {
         let text = std::fs::read(fixture(file)).unwrap();
         let cut = text[..at.index(text.len())].to_vec();
         if use_fully(cut.clone()).is_ok() {
-            for (part, whole) in functions(&parse(file, cut).unwrap()).zip(functions(&parse(file, text).unwrap())) {
-                prop_assert_eq!(part.insns().len(), whole.insns().len());
+            for (part, whole) in
+                functions(&parse(file, cut).unwrap()).zip(functions(&parse(file, text).unwrap()))
+            {
+                assert_eq!(part.insns().len(), whole.insns().len());
             }
         }
-    }
+    });
 }

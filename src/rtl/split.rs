@@ -67,8 +67,9 @@ pub(crate) fn target(text: &[u8]) -> Option<&'static Target> {
 
 /// Whether a pass runs between register allocation and the x87 stack conversion.
 pub(crate) fn is_before_stack(pass: &str) -> bool {
-    const PASSES: &str = "reload postreload late_combine2 vzeroupper gcse2 split2 ree cmpelim pro_and_epilogue dse2 csa \
-        jump2 compgotos sched_fusion peephole2 ce3 fold_mem_offsets rnreg cprop_hardreg rtl_dce bbro split3 sched2 split4";
+    const PASSES: &str = "reload postreload late_combine2 vzeroupper gcse2 split2 ree \
+        cmpelim pro_and_epilogue dse2 csa jump2 compgotos sched_fusion peephole2 ce3 \
+        fold_mem_offsets rnreg cprop_hardreg rtl_dce bbro split3 sched2 split4";
     PASSES.split_whitespace().any(|known| known == pass)
 }
 

@@ -36,6 +36,8 @@ pub(super) fn choose<'r>(runs: &'r [Run], point: &Point) -> Result<(&'r Run, Vec
 }
 
 pub(super) fn did_not_run(pass: &str) -> Error {
-    Error::new(format!("this compilation runs no pass `{pass}`"))
-        .help("`regraft dump --list -- COMPILER ...` names the passes that it runs; many need `-O1` or `-O2`")
+    Error::new(format!("this compilation runs no pass `{pass}`")).help(
+        "`regraft dump --list -- COMPILER ...` names the passes that it runs; many \
+            need `-O1` or `-O2`",
+    )
 }

@@ -17,7 +17,8 @@ use crate::{ERROR, inputs};
   regraft inject new.rtl -- gcc -O2 -c f.c -o f.o
   regraft inject new.mir -- llc -filetype=obj -o f.o
 
-The point defaults to the one that `dump` recorded, or to the pass in the name that GCC gave the file.")]
+The point defaults to the one that `dump` recorded,
+or to the pass in the name that GCC gave the file.")]
 pub struct Options {
     /// The dump, or `-` for standard input
     file: PathBuf,

@@ -10,12 +10,13 @@ use super::super::Compiler;
 use super::super::command::{CommandLine, Job};
 use crate::source::{Error, Result, Source};
 
-const SOURCES: [(&str, &str); 6] = [
+const SOURCES: [(&str, &str); 7] = [
     ("plugin.cc", include_str!("plugin/plugin.cc")),
     ("channel.h", include_str!("plugin/channel.h")),
     ("callees.h", include_str!("plugin/callees.h")),
     ("describe.h", include_str!("plugin/describe.h")),
     ("build.h", include_str!("plugin/build.h")),
+    ("prepare.h", include_str!("plugin/prepare.h")),
     ("apply.h", include_str!("plugin/apply.h")),
 ];
 

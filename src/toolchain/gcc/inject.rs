@@ -84,6 +84,18 @@ fn entries(dump: &Dump) -> Result<FxHashMap<&str, Entry<'_>>> {
     Ok(entries)
 }
 
+fn refusal(listing: Option<Listing<'_>>, fault: Fault) -> Error {
+    let message = format!("GCC does not accept this: {}", fault.message);
+    let error = match listing {
+        Some(listing) => listing.error(Fault { message, ..fault }),
+        None => Error::new(message),
+    };
+    match fault.message.contains("no instruction") {
+        true => error.help("give it the target's clobbers, and write 4294967295 in SImode as -1"),
+        false => error,
+    }
+}
+
 impl<'a> Injection<'a> {
     /// A plain dump has no record of its originals, so a compilation without edits makes one.
     /// Returns that compilation's status if it fails.
@@ -137,12 +149,7 @@ impl<'a> Injection<'a> {
                         self.script(entry, live, pipeline.why_frozen(&self.point))
                     })?
                 }
-                Message::Refused(fault) => {
-                    let message = format!("GCC does not accept this: {}", fault.message);
-                    return Err(current.map_or(Error::new(&message), |listing| {
-                        listing.error(Fault { message, ..fault })
-                    }).help("a pattern needs the clobbers that the target gives it, and a constant is signed: -1, not 4294967295"));
-                }
+                Message::Refused(fault) => return Err(refusal(current, fault)),
                 Message::End(ran) => {
                     self.check_none_waits(&ran)?;
                     self.check_doubted(with_details)?;
@@ -264,7 +271,7 @@ impl<'a> Injection<'a> {
                 .note(format!("the dump was captured {} of {}", capture.point, capture.compiler));
         }
         if self.edited > 0 && !self.doubted.contains_key(listing.name()) {
-            error = error.note("an edit to an earlier function can change this one, as by moving data that both use");
+            error = error.note("an edit to an earlier function can move data that this one uses");
         }
         error.help(format!(
             "capture again with the same source and flags: regraft dump --{} {} -- {program} ...",

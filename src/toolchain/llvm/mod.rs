@@ -17,11 +17,12 @@ use crate::source::{Error, Result, Source, lossy};
 use crate::syntax::parser::after;
 
 /// What the pipeline lists that is not a pass of its own, so that nothing can stop there.
-const ANALYSES: &str = "aa basic-aa block-freq branch-prob cseinfo domtree edge-bundles gisel-known-bits \
-    lazy-block-freq lazy-branch-prob lazy-machine-block-freq livedebugvars liveintervals liveregmatrix livestacks loops \
-    machine-block-freq machine-cycles machine-domfrontier machine-loops machine-opt-remark-emitter machine-trace-metrics \
-    machinedomtree machinepostdomtree postdomtree reaching-defs-analysis reaching-deps-analysis regallocscoringpass slotindexes \
-    spill-code-placement virtregmap";
+const ANALYSES: &str = "aa basic-aa block-freq branch-prob cseinfo domtree edge-bundles \
+    gisel-known-bits lazy-block-freq lazy-branch-prob lazy-machine-block-freq livedebugvars \
+    liveintervals liveregmatrix livestacks loops machine-block-freq machine-cycles \
+    machine-domfrontier machine-loops machine-opt-remark-emitter machine-trace-metrics \
+    machinedomtree machinepostdomtree postdomtree reaching-defs-analysis \
+    reaching-deps-analysis regallocscoringpass slotindexes spill-code-placement virtregmap";
 
 /// A command that writes assembly to wherever `-o` is added, and how it takes a back-end option.
 struct BackEnd {

@@ -41,7 +41,8 @@ protected:
 
   static rtx with_flags(rtx x, const std::string &letters) {
     auto has = [&](char letter) { return letters.find(letter) != std::string::npos; };
-    x->in_struct = has('s'), x->volatil = has('v'), x->unchanging = has('u'), x->frame_related = has('f');
+    x->in_struct = has('s'), x->volatil = has('v'), x->unchanging = has('u'),
+    x->frame_related = has('f');
     x->jump = has('j'), x->call = has('c'), x->return_val = has('i');
     return x;
   }
@@ -130,7 +131,8 @@ private:
   rtx pseudo(machine_mode m, bool is_fresh) {
     long regno = in.number();
     if (regno <= long(LAST_VIRTUAL_REGISTER))
-      refuse("register " + std::to_string(regno) + " is not a pseudo, so its name must follow its number");
+      refuse("register " + std::to_string(regno) +
+             " is not a pseudo, so its name must follow its number");
     if (is_fresh && !can_create_pseudo_p())
       refuse("there can be no new pseudos after register allocation");
     if (m == VOIDmode || m == BLKmode)
@@ -162,7 +164,9 @@ private:
       return XEXP(DECL_RTL(node->decl), 0);
     // Nothing is known of it but its name, so it may be in another module.
     rtx ref = gen_rtx_SYMBOL_REF(m == VOIDmode ? machine_mode(Pmode) : m, ggc_strdup(name.c_str()));
-    SYMBOL_REF_FLAGS(ref) = (symbol_flags & ~(SYMBOL_FLAG_LOCAL | SYMBOL_FLAG_HAS_BLOCK_INFO | SYMBOL_FLAG_ANCHOR)) | SYMBOL_FLAG_EXTERNAL;
+    SYMBOL_REF_FLAGS(ref) =
+        (symbol_flags & ~(SYMBOL_FLAG_LOCAL | SYMBOL_FLAG_HAS_BLOCK_INFO | SYMBOL_FLAG_ANCHOR)) |
+        SYMBOL_FLAG_EXTERNAL;
     return with_flags(ref, flags.find('i') == std::string::npos ? "" : "i");
   }
 
@@ -176,7 +180,9 @@ private:
 
   rtx operation(machine_mode m, const std::string &flags) {
     std::string name = in.word();
-    int code = std::find_if(rtx_name, rtx_name + NUM_RTX_CODE, [&](const char *known) { return name == known; }) - rtx_name;
+    int code = std::find_if(rtx_name, rtx_name + NUM_RTX_CODE,
+                            [&](const char *known) { return name == known; }) -
+               rtx_name;
     if (code == NUM_RTX_CODE)
       refuse("this GCC has no code `" + name + "`");
     rtx x = with_flags(rtx_alloc(rtx_code(code)), flags);
@@ -189,16 +195,24 @@ private:
     if (in.word() != "end")
       refuse("`" + name + "` has too many operands");
     switch (code) {
-    case PC: return pc_rtx;
-    case RETURN: return ret_rtx;
-    case SIMPLE_RETURN: return simple_return_rtx;
+    case PC:
+      return pc_rtx;
+    case RETURN:
+      return ret_rtx;
+    case SIMPLE_RETURN:
+      return simple_return_rtx;
     case CONST_VECTOR:
       if (!VECTOR_MODE_P(m) || maybe_ne(XVECLEN(x, 0), GET_MODE_NUNITS(m)))
         refuse("the vector's length is not that of its mode");
       return gen_rtx_CONST_VECTOR(m, XVEC(x, 0));
-    case ASM_OPERANDS: ASM_OPERANDS_SOURCE_LOCATION(x) = UNKNOWN_LOCATION; return x;
-    case ASM_INPUT: ASM_INPUT_SOURCE_LOCATION(x) = UNKNOWN_LOCATION; return x;
-    default: return x;
+    case ASM_OPERANDS:
+      ASM_OPERANDS_SOURCE_LOCATION(x) = UNKNOWN_LOCATION;
+      return x;
+    case ASM_INPUT:
+      ASM_INPUT_SOURCE_LOCATION(x) = UNKNOWN_LOCATION;
+      return x;
+    default:
+      return x;
     }
   }
 
@@ -222,7 +236,8 @@ private:
     } else if (format == 'p' && form == "word") {
       SUBREG_BYTE(x) = in.number();
     } else {
-      refuse(std::string("operand ") + std::to_string(i + 1) + " of `" + GET_RTX_NAME(GET_CODE(x)) + "` is missing, or is of the wrong kind");
+      refuse(std::string("operand ") + std::to_string(i + 1) + " of `" + GET_RTX_NAME(GET_CODE(x)) +
+             "` is missing, or is of the wrong kind");
     }
   }
 

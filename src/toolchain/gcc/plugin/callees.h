@@ -31,14 +31,16 @@ public:
   void stop_pretending() {
     for (const auto &each : actual)
       each.first->function_used_regs = each.second;
-    for (rtx_insn *insn = df && !actual.empty() ? get_insns() : nullptr; insn; insn = NEXT_INSN(insn))
+    for (rtx_insn *insn = df && !actual.empty() ? get_insns() : nullptr; insn;
+         insn = NEXT_INSN(insn))
       if (CALL_P(insn) && BLOCK_FOR_INSN(insn))
         df_insn_rescan(insn);
     actual.clear();
   }
 
   static cgraph_rtl_info *compiled(tree decl) {
-    bool is_other_function = decl && TREE_CODE(decl) == FUNCTION_DECL && decl != current_function_decl;
+    bool is_other_function =
+        decl && TREE_CODE(decl) == FUNCTION_DECL && decl != current_function_decl;
     return flag_ipa_ra && is_other_function ? cgraph_node::rtl_info(decl) : nullptr;
   }
 

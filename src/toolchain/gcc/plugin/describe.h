@@ -31,16 +31,18 @@ void print_register_facts(FILE *out) {
     print_registers(out, "always-live", [](unsigned regno) {
       return bitmap_bit_p(&df->regular_block_artificial_uses, regno);
     });
-    print_registers(out, "live-at-exit", [](unsigned regno) { return bitmap_bit_p(df->exit_block_uses, regno); });
+    print_registers(out, "live-at-exit",
+                    [](unsigned regno) { return bitmap_bit_p(df->exit_block_uses, regno); });
   }
   std::set<machine_mode> modes;
   for (int regno = LAST_VIRTUAL_REGISTER + 1; regno < max_reg_num() && !reload_completed; regno++)
     if (regno_reg_rtx[regno])
       modes.insert(GET_MODE(regno_reg_rtx[regno]));
   for (machine_mode mode : modes)
-    print_registers(out, (std::string("class ") + GET_MODE_NAME(mode)).c_str(), [mode](unsigned regno) {
-      return is_allocatable(regno) && targetm.hard_regno_mode_ok(regno, mode);
-    });
+    print_registers(out, (std::string("class ") + GET_MODE_NAME(mode)).c_str(),
+                    [mode](unsigned regno) {
+                      return is_allocatable(regno) && targetm.hard_regno_mode_ok(regno, mode);
+                    });
 }
 
 void print_callees(FILE *out) {
@@ -51,17 +53,22 @@ void print_callees(FILE *out) {
     if (!symbol || !seen.insert(SYMBOL_REF_DECL(symbol)).second)
       continue;
     if (cgraph_rtl_info *info = callees::compiled(SYMBOL_REF_DECL(symbol)))
-      print_registers(out, (std::string("callee ") + XSTR(symbol, 0)).c_str(),
-                      [info](unsigned regno) { return TEST_HARD_REG_BIT(info->function_used_regs, regno); });
+      print_registers(
+          out, (std::string("callee ") + XSTR(symbol, 0)).c_str(),
+          [info](unsigned regno) { return TEST_HARD_REG_BIT(info->function_used_regs, regno); });
   }
 }
 
 void print_float_facts(FILE *out) {
   const std::pair<bool, const char *> options[] = {
-      {flag_associative_math, "associative-math"}, {flag_reciprocal_math, "reciprocal-math"},
-      {flag_finite_math_only, "finite-math-only"}, {flag_signed_zeros, "signed-zeros"},
-      {flag_trapping_math, "trapping-math"},       {flag_rounding_math, "rounding-math"},
-      {flag_signaling_nans, "signaling-nans"},     {flag_unsafe_math_optimizations, "unsafe-math-optimizations"},
+      {flag_associative_math, "associative-math"},
+      {flag_reciprocal_math, "reciprocal-math"},
+      {flag_finite_math_only, "finite-math-only"},
+      {flag_signed_zeros, "signed-zeros"},
+      {flag_trapping_math, "trapping-math"},
+      {flag_rounding_math, "rounding-math"},
+      {flag_signaling_nans, "signaling-nans"},
+      {flag_unsafe_math_optimizations, "unsafe-math-optimizations"},
   };
   fputs("float", out);
   for (const auto &option : options)
@@ -76,7 +83,8 @@ bool constant_bytes(const_rtx symbol, auto_vec<target_unit> &bytes) {
   if (CONSTANT_POOL_ADDRESS_P(symbol)) {
     machine_mode mode = get_pool_mode(symbol);
     return GET_MODE_SIZE(mode).is_constant(&size) &&
-           (bytes.reserve(size), native_encode_rtx(mode, get_pool_constant(symbol), bytes, 0, size));
+           (bytes.reserve(size),
+            native_encode_rtx(mode, get_pool_constant(symbol), bytes, 0, size));
   }
   if (!TREE_CONSTANT_POOL_ADDRESS_P(symbol))
     return false;
@@ -95,7 +103,8 @@ void print_constants(FILE *out) {
     if (NONDEBUG_INSN_P(insn))
       FOR_EACH_SUBRTX (iterator, array, PATTERN(insn), ALL) {
         auto_vec<target_unit> bytes;
-        if (!SYMBOL_REF_P(*iterator) || !seen.insert(*iterator).second || !constant_bytes(*iterator, bytes))
+        if (!SYMBOL_REF_P(*iterator) || !seen.insert(*iterator).second ||
+            !constant_bytes(*iterator, bytes))
           continue;
         fprintf(out, "constant %s", XSTR(*iterator, 0));
         for (target_unit byte : bytes)
@@ -134,7 +143,8 @@ std::string describe_function(bool with_details) {
   fprintf(out, "form %s\n", is_stack_form() ? "stack" : reload_completed ? "allocated" : "virtual");
   fprintf(out, "frame-size " HOST_WIDE_INT_PRINT_DEC "\n", constant_lower_bound(get_frame_size()));
   fprintf(out, "next-register %d\n", max_reg_num());
-  if (profile_status_for_fn(cfun) == PROFILE_READ && ENTRY_BLOCK_PTR_FOR_FN(cfun)->count.ipa().initialized_p())
+  if (profile_status_for_fn(cfun) == PROFILE_READ &&
+      ENTRY_BLOCK_PTR_FOR_FN(cfun)->count.ipa().initialized_p())
     fprintf(out, "count %" PRId64 "\n", ENTRY_BLOCK_PTR_FOR_FN(cfun)->count.ipa().to_gcov_type());
   if (cfun->curr_properties & PROP_cfg)
     fputs("cfg\n", out);

@@ -49,6 +49,7 @@
 #include "callees.h"
 #include "describe.h"
 #include "build.h"
+#include "prepare.h"
 #include "apply.h"
 
 int plugin_is_GPL_compatible;
@@ -138,7 +139,8 @@ void finish_unit(void *, void *) {
 
 int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   // The default check also compares configure's arguments, which relocated builds change.
-  if (strcmp(version->basever, gcc_version.basever) || strcmp(version->datestamp, gcc_version.datestamp))
+  if (strcmp(version->basever, gcc_version.basever) ||
+      strcmp(version->datestamp, gcc_version.datestamp))
     return 1;
   if (plugin->argc != 1)
     return 1;

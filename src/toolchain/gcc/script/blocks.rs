@@ -59,7 +59,8 @@ pub(super) fn edges(origins: &Origins<'_>) -> Result<Script, Fault> {
             && !wanted[block].exits
             && !ends_itself
         {
-            let message = "control would run off the end of this block; if a jump was deleted, delete its barrier too";
+            let message = "control would run off the end of this block; if a jump was \
+                deleted, delete its barrier too";
             return Err(wanted.tree.node(wanted[block].last).fault(message));
         }
         let mut added = Vec::new();

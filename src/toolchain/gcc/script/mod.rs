@@ -106,7 +106,10 @@ fn insn(
     let notes: Vec<_> =
         item.list(0).filter(|&note| !stale.is_stale(each, note, has_new_pattern)).collect();
     if let Some(note) = each.edited_constant_note().filter(|_| !has_new_pattern) {
-        return Err(note.fault("the note only describes what the insn loads; put the new constant in the pattern, as the source of its `set`"));
+        return Err(note.fault(
+            "the note only describes what the insn loads; put the new \
+            constant in the pattern, as the source of its `set`",
+        ));
     }
     if each.is_unchanged() && notes.len() == item.list(0).count() {
         return Ok(());
