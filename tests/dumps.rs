@@ -178,7 +178,12 @@ fn edges(path: &Path) {
 /// the stack pointer and its kin live even in a block that sets them.
 fn liveness(path: &Path) {
     let mut compared = 0;
-    for (oracle, subjects) in twins(path) {
+    // `init-regs` analyses first, and then sets the registers that were read undefined.
+    let is_fresh =
+        |(oracle, _): &(Function, _)| !text(oracle.text()).contains("adding initialization");
+    let twins = twins(path);
+    let stale = twins.iter().filter(|twin| !is_fresh(twin)).count();
+    for (oracle, subjects) in twins.into_iter().filter(is_fresh) {
         for (title, is_in) in [("lr  in", true), ("lr  out", false)] {
             let numbers = |line: &str| {
                 line.split_whitespace().filter_map(|word| word.parse::<u32>().ok()).collect()
@@ -214,7 +219,7 @@ fn liveness(path: &Path) {
             }
         }
     }
-    assert!(compared > 0);
+    assert!(compared > 0 || stale > 0);
 }
 
 fn register_numbers(
