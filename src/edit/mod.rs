@@ -9,7 +9,7 @@ mod splice;
 
 use crate::model::{BlockId, EdgeId, InsnId, OperandId, RegId};
 pub(crate) use change::Change;
-pub(crate) use plan::{Bridge, Entrance, Identity, Spell, plan};
+pub(crate) use plan::{Bridge, Identity, Spell, plan};
 pub(crate) use splice::{Moves, Splices};
 
 /// A set of changes to one function. They are made together, so no id goes stale.

@@ -34,8 +34,17 @@ pub(crate) trait Spell {
     /// Whether a jump can follow the last instruction of a block that falls through.
     fn can_append_jump(&self, block: BlockId) -> bool;
 
-    /// Writes the new blocks in front of one old block, and sends their edges through them.
-    fn entrance(&mut self, entrance: &Entrance, splices: &mut Splices) -> Result<(), Fault>;
+    /// Makes `from`, which fell into `to`, reach it from a distance.
+    fn get_past(&mut self, from: BlockId, to: BlockId, splices: &mut Splices) -> Result<(), Fault>;
+
+    /// The text of a new block, whose edge this sends through it. Only the last of those in front
+    /// of a block can fall into it.
+    fn bridge(
+        &mut self,
+        bridge: &Bridge,
+        is_last: bool,
+        splices: &mut Splices,
+    ) -> Result<Vec<u8>, Fault>;
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,15 +53,7 @@ pub(crate) enum Identity {
     Fresh,
 }
 
-/// The new blocks on the edges into one block. They go directly before it, where they are in its
-/// text section. The last falls into it, and the others jump.
-pub(crate) struct Entrance {
-    pub to: BlockId,
-    pub bridges: Vec<Bridge>,
-    /// The block before, if it fell into `to` and must now get past the bridges.
-    pub displaced: Option<BlockId>,
-}
-
+/// A new block on an edge.
 pub(crate) struct Bridge {
     pub edge: Edge,
     pub insns: Vec<u8>,
@@ -172,6 +173,7 @@ impl Planner<'_> {
         Ok(splices.apply_within(self.function.tree.text(), self.function.syntax(insn).span())?.0)
     }
 
+    /// New blocks go directly before their destination, where they are in its text section.
     fn bridges(&mut self, bridges: BTreeMap<EdgeId, Vec<u8>>) -> Result<(), Fault> {
         let function = self.function;
         let mut entrances = BTreeMap::<_, Vec<_>>::new();
@@ -203,10 +205,15 @@ impl Planner<'_> {
                 );
                 return Err(function.tree.node(function[to].first).fault(message));
             }
-            self.spell.entrance(
-                &Entrance { to, bridges, displaced: displaced.map(|edge| edge.from) },
-                &mut self.splices,
-            )?;
+            if let Some(edge) = displaced {
+                self.spell.get_past(edge.from, to, &mut self.splices)?;
+            }
+            let start = function.tree.node(function[to].first).lines().start;
+            for (position, bridge) in bridges.iter().enumerate() {
+                let text =
+                    self.spell.bridge(bridge, position + 1 == bridges.len(), &mut self.splices)?;
+                self.splices.insert(start, text);
+            }
         }
         Ok(())
     }

@@ -1,7 +1,6 @@
 //! Named views of a function's tree.
 
 use super::yaml::{field, rows, value_in};
-use crate::model::{BlockId, Function};
 use crate::syntax::{Kind, Node, Tree};
 
 /// The top-level keys.
@@ -42,12 +41,6 @@ pub(crate) fn id(row: Node<'_>) -> Option<Node<'_>> {
 /// The leaves under `node` that name blocks.
 pub(crate) fn block_leaves(node: Node<'_>) -> impl Iterator<Item = Node<'_>> + Clone {
     node.subtree().filter(|leaf| leaf.kind() == Kind::Block)
-}
-
-/// A block's lines, from its header on.
-pub(crate) fn lines_of(function: &Function, block: BlockId) -> impl Iterator<Item = Node<'_>> {
-    let (first, last) = (function[block].first, function[block].last);
-    function.tree.roots_from(first).take_while(move |root| root.id() <= last)
 }
 
 /// The attributes in a block's header, such as `landing-pad` or `align 16`.

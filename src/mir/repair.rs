@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::document::{Keys, lines_of};
+use super::document::Keys;
 use super::yaml::field;
 use crate::analysis::{LiveSet, Liveness};
 use crate::edit::{Change, Splices};
@@ -55,7 +55,8 @@ fn kill_flags(change: &Change<'_>, liveness: &Liveness, splices: &mut Splices) {
 
 /// The registers in a block's `liveins:`, with their units.
 fn listed(function: &Function, block: BlockId) -> Vec<(Node<'_>, Vec<Unit>)> {
-    let lists = lines_of(function, block)
+    let lists = function
+        .roots_of(block)
         .take_while(|line| line.kind() != Kind::Insn)
         .filter(|line| line.kind() == Kind::LiveIns);
     let units = |register: Node<'_>| {
@@ -128,7 +129,7 @@ fn live_ins(change: &Change<'_>, liveness: &Liveness, splices: &mut Splices) {
 }
 
 fn write_live_ins(function: &Function, block: BlockId, names: Vec<String>, splices: &mut Splices) {
-    let lines = || lines_of(function, block).take_while(|line| line.kind() != Kind::Insn);
+    let lines = || function.roots_of(block).take_while(|line| line.kind() != Kind::Insn);
     lines()
         .filter(|line| line.kind() == Kind::LiveIns)
         .for_each(|list| splices.replace(list.lines(), ""));

@@ -4,10 +4,10 @@ use std::fmt::Write as _;
 
 use rustc_hash::FxHashMap;
 
-use super::document::{Keys, attributes, block_leaves, id, lines_of};
+use super::document::{Keys, attributes, block_leaves, id};
 use super::operand::DEFINES;
 use super::yaml::{self, Parser, field};
-use crate::edit::{Bridge, Entrance, Identity, Reg, Spell, Splices};
+use crate::edit::{Bridge, Identity, Reg, Spell, Splices};
 use crate::model::{BlockId, Edge, EdgeKind, Effects, Function, InsnId, OperandId, RegId};
 use crate::source::{Fault, Span, lossy};
 use crate::syntax::parser::blanks;
@@ -96,29 +96,6 @@ impl<'f> Speller<'f> {
         ))
     }
 
-    fn bridge(
-        &mut self,
-        Bridge { edge, insns }: &Bridge,
-        is_last: bool,
-        splices: &mut Splices,
-    ) -> Result<Vec<u8>, Fault> {
-        self.last_block = self.last_block.wrapping_add(1);
-        self.retarget(*edge, self.last_block, splices);
-        let (function, indent) = (self.function, &self.indent);
-        let in_call = attributes(function.tree.node(function[edge.to].first))
-            .find(|word| word.starts_with(b"call-frame-size"));
-        let attributes = in_call.map_or(String::new(), |size| format!(" ({})", lossy(size)));
-        let mut text = format!("{indent}bb.{}{attributes}:\n", self.last_block);
-        _ = writeln!(text, "{indent}  successors: %bb.{}(0x80000000)", self.number(edge.to));
-        for live_ins in lines_of(function, edge.to).filter(|line| line.kind() == Kind::LiveIns) {
-            _ = writeln!(text, "{indent}  {}", live_ins.string());
-        }
-        let (blank, jump) =
-            (format!("{indent}\n"), if is_last { String::new() } else { self.jump(edge.to)? });
-        let gap = if insns.is_empty() && is_last { "" } else { &blank };
-        Ok([text.as_bytes(), gap.as_bytes(), insns, jump.as_bytes(), blank.as_bytes()].concat())
-    }
-
     /// Puts block `number` in the place of each end of an edge, as the other end names it.
     fn retarget(&self, edge: Edge, number: u32, splices: &mut Splices) {
         let function = self.function;
@@ -134,7 +111,8 @@ impl<'f> Speller<'f> {
                 );
             }
         };
-        lines_of(function, edge.from)
+        function
+            .roots_of(edge.from)
             .take_while(|line| line.kind() != Kind::Insn)
             .filter(|line| line.kind() == Kind::Successors)
             .for_each(|list| rename(list, edge.to));
@@ -284,20 +262,33 @@ impl Spell for Speller<'_> {
         true
     }
 
-    fn entrance(&mut self, entrance: &Entrance, splices: &mut Splices) -> Result<(), Fault> {
-        if let Some(block) = entrance.displaced {
-            let blank = if self.function[block].insns().len() == 0 {
-                format!("{}\n", self.indent)
-            } else {
-                String::new()
-            };
-            splices.insert(self.after_lines(block), blank + &self.jump(entrance.to)?);
-        }
-        let start = self.function.tree.node(self.function[entrance.to].first).lines().start;
-        for (position, bridge) in entrance.bridges.iter().enumerate() {
-            let text = self.bridge(bridge, position + 1 == entrance.bridges.len(), splices)?;
-            splices.insert(start, text);
-        }
+    fn get_past(&mut self, from: BlockId, to: BlockId, splices: &mut Splices) -> Result<(), Fault> {
+        let is_empty = self.function[from].insns().len() == 0;
+        let blank = if is_empty { format!("{}\n", self.indent) } else { String::new() };
+        splices.insert(self.after_lines(from), blank + &self.jump(to)?);
         Ok(())
+    }
+
+    fn bridge(
+        &mut self,
+        Bridge { edge, insns }: &Bridge,
+        is_last: bool,
+        splices: &mut Splices,
+    ) -> Result<Vec<u8>, Fault> {
+        self.last_block = self.last_block.wrapping_add(1);
+        self.retarget(*edge, self.last_block, splices);
+        let (function, indent) = (self.function, &self.indent);
+        let in_call = attributes(function.tree.node(function[edge.to].first))
+            .find(|word| word.starts_with(b"call-frame-size"));
+        let attributes = in_call.map_or(String::new(), |size| format!(" ({})", lossy(size)));
+        let mut text = format!("{indent}bb.{}{attributes}:\n", self.last_block);
+        _ = writeln!(text, "{indent}  successors: %bb.{}(0x80000000)", self.number(edge.to));
+        for live_ins in function.roots_of(edge.to).filter(|line| line.kind() == Kind::LiveIns) {
+            _ = writeln!(text, "{indent}  {}", live_ins.string());
+        }
+        let (blank, jump) =
+            (format!("{indent}\n"), if is_last { String::new() } else { self.jump(edge.to)? });
+        let gap = if insns.is_empty() && is_last { "" } else { &blank };
+        Ok([text.as_bytes(), gap.as_bytes(), insns, jump.as_bytes(), blank.as_bytes()].concat())
     }
 }

@@ -144,6 +144,12 @@ impl Function {
         Ids::new(&(first as u32..end as u32))
     }
 
+    /// The tree's roots that belong to a block, from its header on.
+    pub(crate) fn roots_of(&self, block: BlockId) -> impl Iterator<Item = Node<'_>> {
+        let Block { first, last, .. } = self[block];
+        self.tree.roots_from(first).take_while(move |root| root.id() <= last)
+    }
+
     /// An instruction's syntax.
     pub fn syntax(&self, insn: InsnId) -> Node<'_> {
         self.tree.node(self[insn].node)

@@ -3,35 +3,23 @@
 use std::fmt::Write as _;
 
 use super::Code;
-use super::chain::{Annotation, Item, item_of, items, roots_of};
+use super::chain::{Annotation, Item, item_of, items};
 use super::jump::{Jump, table_entries};
 use super::listing::{BLOCK_HEADER, FALLS_THROUGH};
 use super::spell::Speller;
-use crate::edit::{Bridge, Entrance, Splices};
+use crate::edit::{Bridge, Splices};
 use crate::model::{BlockId, Edge, EdgeKind};
 use crate::source::{Fault, lossy};
 use crate::syntax::parser::{after, leading_number};
 use crate::syntax::{Kind, Node};
 
 impl<'f> Speller<'f> {
-    pub(super) fn write_entrance(
+    pub(super) fn write_detour(
         &mut self,
-        entrance: &Entrance,
+        from: BlockId,
+        to: BlockId,
         splices: &mut Splices,
     ) -> Result<(), Fault> {
-        let first = self.function.tree.node(self.function[entrance.to].first);
-        if let Some(block) = entrance.displaced {
-            self.get_past(block, entrance.to, splices)?;
-        }
-        for (position, bridge) in entrance.bridges.iter().enumerate() {
-            let text = self.bridge(bridge, position + 1 == entrance.bridges.len(), splices)?;
-            splices.insert(first.lines().start, text);
-        }
-        Ok(())
-    }
-
-    /// Makes `from`, which fell into `to`, reach it from a distance.
-    fn get_past(&mut self, from: BlockId, to: BlockId, splices: &mut Splices) -> Result<(), Fault> {
         let comment = self.function.tree.node(self.function[from].last);
         if self.function.is_cfglayout {
             if comment.kind() != Kind::Successors {
@@ -52,7 +40,7 @@ impl<'f> Speller<'f> {
         Ok(())
     }
 
-    fn bridge(
+    pub(super) fn write_bridge(
         &mut self,
         Bridge { edge, insns }: &Bridge,
         is_last: bool,
@@ -157,7 +145,7 @@ impl<'f> Speller<'f> {
             None => jump.subtree().filter(|leaf| leaf.kind() == Kind::Label).collect(),
         };
         let labels =
-            items(roots_of(function, edge.to)).take_while(|item| item.code() == Code::Label);
+            items(function.roots_of(edge.to)).take_while(|item| item.code() == Code::Label);
         let old: Vec<_> = labels.map(Item::uid).collect();
         let mentions = mentions.into_iter().filter(|leaf| old.contains(&leaf.number()));
         mentions.map(|leaf| splices.replace(leaf.span(), label.to_string())).count() > 0

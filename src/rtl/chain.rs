@@ -30,15 +30,14 @@ pub(crate) fn chain(tree: &Tree) -> impl Iterator<Item = Item<'_>> {
     items(tree.roots())
 }
 
-/// A block's roots, from its header to its list of successors.
-pub(crate) fn roots_of(function: &Function, block: BlockId) -> impl Iterator<Item = Node<'_>> {
-    let (first, last) = (function[block].first, function[block].last);
-    function.tree.roots_from(first).take_while(move |root| root.id() <= last)
+/// What is inside `("…")`.
+pub(crate) fn unquoted(string: &[u8]) -> &[u8] {
+    string.get(2..string.len().saturating_sub(2)).unwrap_or_default()
 }
 
 /// A block's first item with this code.
 pub(crate) fn item_of(function: &Function, block: BlockId, code: Code) -> Option<Item<'_>> {
-    items(roots_of(function, block)).find(|item| item.code() == code)
+    items(function.roots_of(block)).find(|item| item.code() == code)
 }
 
 /// The operands of an expression that are expressions, those in its vectors too.
@@ -127,7 +126,7 @@ impl<'t> Item<'t> {
         let call = pattern.subtree().find(|&node| Code::of(node) == Code::Call)?;
         let symbol = call.subtree().find(|&node| Code::of(node) == Code::SymbolRef);
         let name = symbol.or_else(|| self.note(b"REG_CALL_DECL"))?.child(Kind::String)?.text();
-        name.get(2..name.len() - 2)
+        Some(unquoted(name))
     }
 
     /// The insns in this one's delay slots, with the one that has the slots first; else itself.

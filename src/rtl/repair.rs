@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::chain::{Item, chain, items, label_uses, roots_of};
+use super::chain::{Item, chain, items, label_uses};
 use super::layout::lay_out;
 use super::{Code, Head};
 use crate::analysis::{LiveSet, Liveness};
@@ -53,7 +53,7 @@ fn blocks(function: &Function, splices: &mut Splices) {
         .zip(numbers.windows(3))
         .filter(|&(block, _)| function[block].number.is_some())
     {
-        for item in items(roots_of(function, block)) {
+        for item in items(function.roots_of(block)) {
             set(item.fields().nth(3), around[1].as_bytes(), splices);
         }
         let header = function.tree.node(function[block].first);

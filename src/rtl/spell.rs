@@ -1,9 +1,9 @@
 //! Writes new registers and insns in RTL. Links and block numbers are left to the repair.
 
-use super::chain::{Item, chain, item_of, items, roots_of};
+use super::chain::{Item, chain, item_of, items};
 use super::layout::{lay_out, parse_one};
 use super::{Code, Head};
-use crate::edit::{Entrance, Identity, Reg, Spell, Splices};
+use crate::edit::{Bridge, Identity, Reg, Spell, Splices};
 use crate::model::{BlockId, EdgeId, EdgeKind, Effects, Function, InsnId, OperandId, RegId};
 use crate::source::{Fault, Span, lossy};
 use crate::syntax::{Kind, Node};
@@ -115,7 +115,7 @@ impl<'f> Speller<'f> {
 
     /// The offset after a block's last item.
     pub(super) fn after_items(&self, block: BlockId) -> u32 {
-        items(roots_of(self.function, block)).last().map_or(0, |last| last.lines().end)
+        items(self.function.roots_of(block)).last().map_or(0, |last| last.lines().end)
     }
 }
 
@@ -216,7 +216,16 @@ impl Spell for Speller<'_> {
                 && self.function.terminators(block).next().is_none()
     }
 
-    fn entrance(&mut self, entrance: &Entrance, splices: &mut Splices) -> Result<(), Fault> {
-        self.write_entrance(entrance, splices)
+    fn get_past(&mut self, from: BlockId, to: BlockId, splices: &mut Splices) -> Result<(), Fault> {
+        self.write_detour(from, to, splices)
+    }
+
+    fn bridge(
+        &mut self,
+        bridge: &Bridge,
+        is_last: bool,
+        splices: &mut Splices,
+    ) -> Result<Vec<u8>, Fault> {
+        self.write_bridge(bridge, is_last, splices)
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::chain::{Annotation, Item, chain, items, roots_of};
+use super::chain::{Annotation, Item, chain, items};
 use super::flow::{landing_pad, never_returns};
 use super::{Code, Head};
 use crate::model::{BlockId, EdgeKind, Effects, Form, Function};
@@ -102,7 +102,7 @@ fn modes(function: &Function, faults: &mut Vec<Fault>) {
 
 fn membership(function: &Function, block: BlockId, faults: &mut Vec<Fault>) {
     let Some(number) = function[block].number.filter(|_| has_cfg(function, block)) else { return };
-    for item in items(roots_of(function, block)).filter(|item| item.code().is_insn()) {
+    for item in items(function.roots_of(block)).filter(|item| item.code().is_insn()) {
         if let Some(field) =
             item.fields().nth(3).filter(|field| field.number().is_some_and(|said| said != number))
         {

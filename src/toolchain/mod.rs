@@ -128,3 +128,8 @@ impl Compiler {
         }
     }
 }
+
+/// The `12` of `gcc 12.2.0`.
+fn major(version: &str) -> &str {
+    version.split([' ', '.']).nth(1).unwrap_or_default()
+}

@@ -19,10 +19,10 @@ pub(super) fn choose<'r>(runs: &'r [Run], point: &Point) -> Result<(&'r Run, Vec
     let pass = exact.map_or(&point.pass, |run| &run.pass);
     let all: Vec<_> = runs.iter().filter(|run| run.pass == *pass).collect();
     let chosen = exact.or_else(|| match (point.instance, point.side) {
-        (Some(instance), _) => all.iter().copied().find(|run| {
-            run.instance.is_none_or(|own| own == instance)
-                && (run.instance.is_some() || instance <= 1)
-        }),
+        (Some(instance), _) => all
+            .iter()
+            .copied()
+            .find(|run| run.instance.map_or(instance <= 1, |own| own == instance)),
         (None, Side::Before) => all.first().copied(),
         (None, Side::After) => all.last().copied(),
     });

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::Xxh3;
 
-use super::super::Compiler;
 use super::super::command::{CommandLine, Job};
+use super::super::{Compiler, major};
 use crate::source::{Error, Result, Source};
 
 const SOURCES: [(&str, &str); 7] = [
@@ -60,7 +60,7 @@ fn headers(compiler: &Compiler, job: &Job) -> Result<PathBuf> {
     if folder.join("gcc-plugin.h").exists() {
         return Ok(folder);
     }
-    let major = compiler.version.split([' ', '.']).nth(1).unwrap_or_default();
+    let major = major(&compiler.version);
     let is_cross = !job.triple.starts_with(env::consts::ARCH);
     let suffix =
         if is_cross { format!("-{}", job.triple.replace('_', "-")) } else { String::new() };

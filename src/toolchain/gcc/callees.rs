@@ -58,6 +58,9 @@ fn lost(wanted: &Function, captured: &Facts, live: &Function) -> Vec<(InsnId, St
                 captured.callees.get(&**old).or(now.get(&**old)),
                 now.get(&*new).filter(|_| *old == new),
             );
+            if before == after {
+                return;
+            }
             let uses = |set: Option<&RegisterSet>, unit: &Unit| {
                 set.is_none_or(|set| set.numbers().any(|number| number as usize == unit.index()))
             };
@@ -70,15 +73,8 @@ fn lost(wanted: &Function, captured: &Facts, live: &Function) -> Vec<(InsnId, St
                         !operand.writes() || !wanted.overlap(operand.register, register)
                     })
                 };
-            if before != after {
-                lost.extend(
-                    across
-                        .registers(wanted)
-                        .into_iter()
-                        .filter(is_lost)
-                        .map(|register| (call, new.to_string(), register)),
-                );
-            }
+            let registers = across.registers(wanted).into_iter().filter(is_lost);
+            lost.extend(registers.map(|register| (call, new.to_string(), register)));
         });
     }
     lost

@@ -1,8 +1,8 @@
 //! Knows a function again in another compilation, and tells whether it has been edited.
 //!
-//! GCC counts pool constants, anchors, alias sets and debug temporaries across the whole unit, so an edit to one
-//! function can renumber those of the next. The hash sees only the order in which they appear, and
-//! their names are kept beside it.
+//! GCC counts pool constants, anchors, alias sets and debug temporaries across the whole unit, so
+//! an edit to one function can renumber those of the next. The hash sees only the order in which
+//! they appear, and their names are kept beside it.
 
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;

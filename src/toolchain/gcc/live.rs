@@ -16,7 +16,7 @@ pub(super) struct Live {
     pub function: Function,
     /// Whether GCC still keeps blocks and edges.
     pub has_cfg: bool,
-    pub header: String,
+    header: String,
 }
 
 impl Live {

@@ -1,13 +1,12 @@
 //! What `llc` would miscompile or crash on if it went on from MIR text.
 
-use super::super::Compiler;
+use super::super::{Compiler, major};
 use crate::dump::Dump;
 use crate::model::{Function, InsnId, Operand, Point, Side};
 use crate::source::{Error, Fault, Result};
 use crate::syntax::{Kind, Node};
 
 pub(super) fn check_resumable(llc: &Compiler, dump: &Dump, point: &Point) -> Result<()> {
-    let major = |version: &str| version.split([' ', '.']).nth(1).map(str::to_owned);
     if let Some(capture) =
         dump.capture().filter(|capture| major(&capture.compiler) != major(&llc.version))
     {
@@ -17,7 +16,7 @@ pub(super) fn check_resumable(llc: &Compiler, dump: &Dump, point: &Point) -> Res
         ));
         return Err(error
             .note("MIR changes with each version of LLVM")
-            .help(format!("use llc-{}", major(&capture.compiler).unwrap_or_default())));
+            .help(format!("use llc-{}", major(&capture.compiler))));
     }
     let is_in_allocation = match point.side {
         Side::After => matches!(point.pass.as_str(), "greedy" | "regallocbasic" | "regallocpbqp"),

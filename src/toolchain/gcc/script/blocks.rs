@@ -6,7 +6,7 @@ use super::Script;
 use super::origins::Origins;
 use crate::model::{BlockId, EdgeKind, Effects, Function};
 use crate::rtl::Code;
-use crate::rtl::chain::{item_of, items, roots_of};
+use crate::rtl::chain::{item_of, items};
 use crate::source::Fault;
 
 /// GCC's entry block, which no edge leads to, stands for "none".
@@ -135,7 +135,7 @@ pub(super) fn arrange(
     let mut chain: Vec<_> = origins.items.iter().map(|each| (each.item.id(), 1, each.id)).collect();
     let mut extents = Vec::new();
     for block in wanted.blocks() {
-        let mut members: Vec<_> = items(roots_of(wanted, block))
+        let mut members: Vec<_> = items(wanted.roots_of(block))
             .take_while(|item| item.code() != Code::Barrier)
             .filter_map(|item| origins.of(item.id()))
             .map(|each| (each.item, each.id))

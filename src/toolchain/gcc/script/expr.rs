@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::origins::Origins;
 use super::{Script, same};
-use crate::rtl::chain::{Item, chain};
+use crate::rtl::chain::{Item, chain, unquoted};
 use crate::rtl::{Code, Head};
 use crate::source::{Fault, lossy};
 use crate::syntax::parser::{after, leading_number};
@@ -228,7 +228,7 @@ impl<'a> Writer<'_, 'a> {
                 self.script
                     .words(["symbol"])
                     .head(head)
-                    .bytes(string(leaf(Kind::String)))
+                    .bytes(unquoted(leaf(Kind::String)))
                     .words([flags.map_or(0, |(_, flags)| flags)])
             }
             Code::LabelRef => {
@@ -288,7 +288,7 @@ impl<'a> Writer<'_, 'a> {
                     self.script.words(["vector"]).words([elements.len()]);
                     elements.into_iter().try_for_each(|element| self.expr(element, own.next()))?;
                 }
-                Kind::String => _ = self.script.words(["string"]).bytes(string(child.text())),
+                Kind::String => _ = self.script.words(["string"]).bytes(unquoted(child.text())),
                 _ if child.text().contains(&b' ') => {
                     return Err(child
                         .fault("GCC cannot be given this, unless the insn already has the same"));
@@ -299,11 +299,6 @@ impl<'a> Writer<'_, 'a> {
         self.script.words(["end"]);
         Ok(())
     }
-}
-
-/// What is inside `("…")`.
-fn string(text: &[u8]) -> &[u8] {
-    text.get(2..text.len().saturating_sub(2)).unwrap_or_default()
 }
 
 fn integer(constant: Node<'_>) -> Result<i64, Fault> {
