@@ -12,7 +12,7 @@ use crate::target::Target;
 use crate::{mir, rtl};
 
 const CAPTURE_RTL: &str = "capture RTL with: regraft dump --after PASS -o FILE -- gcc ...";
-const CAPTURE_MIR: &str = "capture MIR with: regraft dump --before PASS -o FILE -- clang ...";
+pub(super) const CAPTURE_MIR: &str = "capture MIR with: regraft dump --before PASS -o FILE -- clang ...";
 
 fn comment(dialect: Dialect) -> &'static str {
     match dialect {
@@ -34,6 +34,7 @@ pub(crate) fn capture_footer(dialect: Dialect) -> String {
 enum Sign<'t> {
     Captured(Dialect, &'t [u8]),
     Plain(Dialect),
+    Log,
     /// What the file is instead, and the way out.
     Other(&'static str, &'static str),
 }
@@ -63,9 +64,7 @@ fn sign(line: &[u8]) -> Option<Sign<'_>> {
             Sign::Other("LLVM IR, not MIR", CAPTURE_MIR)
         }
         [b'B', b'C', 0xc0, 0xde, ..] => Sign::Other("LLVM bitcode, not MIR", CAPTURE_MIR),
-        _ if starts("# Machine code for function ") => {
-            Sign::Other("a log of LLVM's passes, not MIR", CAPTURE_MIR)
-        }
+        _ if starts(mir::log::START) || mir::log::is_banner(line) => Sign::Log,
         _ if starts("digraph ") => Sign::Other(
             "a Graphviz graph, not a dump",
             "GCC writes the dump beside it, without the `.dot`",
@@ -81,7 +80,8 @@ pub(super) fn recognizes(text: &[u8]) -> bool {
     // A folder may hold large files of any kind.
     match first_sign(&text[..text.len().min(1 << 20)]) {
         Some((_, Sign::Captured(..))) => true,
-        Some((_, Sign::Plain(Dialect::Rtl))) => !rtl::split::sections(text).is_empty(),
+        Some((_, Sign::Plain(Dialect::Rtl))) => rtl::split::sections(text).next().is_some(),
+        Some((_, Sign::Log)) => contains(text, mir::log::START.as_bytes()),
         Some((_, Sign::Plain(Dialect::Mir))) => {
             contains(text, b"\nbody:") || contains(text, b"--- |")
         }
@@ -96,6 +96,11 @@ pub(super) fn dump(source: Source) -> Result<Dump> {
             (start, dialect, Some(capture(record).map_err(|error| error.at(source.place(start)))?))
         }
         Some((start, Sign::Plain(dialect))) => (start, dialect, None),
+        Some((start, Sign::Log)) => return log(source, start),
+        // What `-debug` logs may start with IR.
+        Some((start, Sign::Other(..))) if contains(text, mir::log::END.as_bytes()) => {
+            return log(source, start);
+        }
         Some((start, Sign::Other(what, help))) => {
             return Err(Error::new(format!("this is {what}")).at(source.place(start)).help(help));
         }
@@ -109,11 +114,11 @@ pub(super) fn dump(source: Source) -> Result<Dump> {
         }
         None => {
             let error = Error::new("this is neither an RTL dump nor MIR").at(source.place(0));
-            return Err(error.note("no line starts with `;; Function` or `---`"));
+            return Err(error.note("no line starts with `;; Function`, `---` or `# Machine code`"));
         }
     };
     let (module, sections) = match dialect {
-        Dialect::Rtl => (None, rtl::split::sections(text)),
+        Dialect::Rtl => (None, rtl::split::sections(text).collect()),
         Dialect::Mir => mir::split::sections(text),
     };
     let target = match (&capture, dialect) {
@@ -125,7 +130,31 @@ pub(super) fn dump(source: Source) -> Result<Dump> {
             &text[..sections.first().map_or(text.len(), |first| first.range.start)],
         ),
     };
-    let dump = Dump { source, dialect, capture, target, module, sections, lines: OnceLock::new() };
+    let (is_log, lines) = (false, OnceLock::new());
+    let dump = Dump { source, dialect, is_log, capture, target, module, sections, lines };
+    check_is_whole(&dump, start)?;
+    Ok(dump)
+}
+
+fn log(source: Source, start: usize) -> Result<Dump> {
+    let text = source.text();
+    let sections = mir::log::sections(text).map_err(|open| {
+        Error::new("this listing does not end")
+            .at(source.place(open))
+            .note("the log is cut short, or several compilers wrote to it at once")
+    })?;
+    let Some(first) = sections.first() else {
+        let help = match contains(text, mir::log::START.as_bytes()) {
+            true => "log with plain `-print-changed`, without `=diff`",
+            false => "log the back end too, as in: llc -print-after-all",
+        };
+        let error = Error::new("this log of LLVM's passes lists no machine code");
+        return Err(error.at(source.place(start)).help(help));
+    };
+    let target =
+        mir::split::target(&text[..first.range.start]).or_else(|| mir::log::target(text, &sections));
+    let (dialect, is_log, lines) = (Dialect::Mir, true, OnceLock::new());
+    let dump = Dump { source, dialect, is_log, capture: None, target, module: None, sections, lines };
     check_is_whole(&dump, start)?;
     Ok(dump)
 }
@@ -168,7 +197,7 @@ fn check_is_whole(dump: &Dump, start: usize) -> Result<()> {
                 ),
             )
         }
-        _ if dump.capture.is_some() => Ok(()),
+        _ if dump.capture.is_some() || dump.is_log => Ok(()),
         Dialect::Rtl => match last {
             None if rtl::split::headers(text).next().is_none() => Ok(()),
             None => Err(no_insns(text).at(dump.source.place(start))),

@@ -33,6 +33,9 @@ impl Function {
     ///
     /// Fails, with an offset in this function's text, if an edit cannot be spelled.
     pub fn apply(&self, edits: &Edits) -> Result<Function, Fault> {
+        if self.is_logged {
+            return Err(Fault::new(0, "a function from a log cannot be edited"));
+        }
         let splices = match self.dialect {
             Dialect::Rtl => plan(self, edits, &mut rtl::Speller::new(self))?,
             Dialect::Mir => plan(self, edits, &mut mir::Speller::new(self))?,

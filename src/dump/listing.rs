@@ -5,9 +5,8 @@ use std::ops::Range;
 use memchr::memchr_iter;
 
 use super::Dump;
-use crate::model::{Dialect, Function};
+use crate::model::{Dialect, Function, Point, Section};
 use crate::source::{Error, Fault, Result};
-use crate::syntax::Section;
 use crate::{mir, rtl};
 
 /// One function at one point, not yet parsed.
@@ -45,6 +44,17 @@ impl<'d> Listing<'d> {
         demangle(self.name())
     }
 
+    /// In a log, where in the pipeline the listing was printed, and then the places at which
+    /// `-print-changed` says that it still held.
+    pub fn points(self) -> &'d [Point] {
+        &self.section().points
+    }
+
+    /// The pass at which it was printed, if that is known.
+    pub fn pass(self) -> Option<&'d str> {
+        self.points().first().map(|point| &*point.pass).or_else(|| self.dump.pass())
+    }
+
     /// The text, with any log that the pass wrote for the function.
     pub fn text(self) -> &'d [u8] {
         &self.dump.source.text()[self.range()]
@@ -66,6 +76,7 @@ impl<'d> Listing<'d> {
         let Dump { source, capture, target, .. } = self.dump;
         let text = source.text().slice(self.range());
         let function = match self.dump.dialect {
+            Dialect::Mir if self.dump.is_log => mir::read_logged(text, self.name(), *target),
             Dialect::Mir => mir::read(text, self.name(), *target),
             Dialect::Rtl => {
                 let is_before_stack =

@@ -11,9 +11,8 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use crate::model::{Capture, Dialect};
-use crate::source::{Result, Source};
-use crate::syntax::Section;
+use crate::model::{Capture, Dialect, Section};
+use crate::source::{Error, Result, Source};
 use crate::target::Target;
 pub(crate) use detect::{capture_footer, capture_header};
 pub use listing::{Listing, demangle};
@@ -24,11 +23,12 @@ const BATCH: usize = 16 << 20;
 /// Below this many bytes, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 128 << 10;
 
-/// A GCC RTL dump or an LLVM MIR file.
+/// A GCC RTL dump, an LLVM MIR file, or a log of LLVM's passes.
 #[derive(Debug)]
 pub struct Dump {
     source: Source,
     dialect: Dialect,
+    is_log: bool,
     capture: Option<Capture>,
     target: Option<&'static Target>,
     /// MIR's IR module.
@@ -62,6 +62,19 @@ impl Dump {
     /// The compiler whose syntax it is in.
     pub fn dialect(&self) -> Dialect {
         self.dialect
+    }
+
+    /// Whether it is a log of LLVM's passes, which may list a function many times.
+    pub fn is_log(&self) -> bool {
+        self.is_log
+    }
+
+    /// Fails if the file is one that can only be read.
+    pub fn check_is_editable(&self) -> Result<()> {
+        let Some(first) = self.sections.first().filter(|_| self.is_log) else { return Ok(()) };
+        Err(Error::new("a log of LLVM's passes cannot be edited or compiled")
+            .at(self.source.place(first.range.start))
+            .help(detect::CAPTURE_MIR))
     }
 
     /// What `regraft dump` recorded, if it made the file.

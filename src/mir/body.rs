@@ -3,6 +3,7 @@
 use nom::bytes::complete::{tag, take_while1};
 use nom::character::complete::{alphanumeric1, char, digit1};
 
+use super::log::after_slot_index;
 use super::operand::{DEFINES, Style, starts_register};
 use super::yaml::Parser;
 use crate::syntax::parser::{
@@ -61,14 +62,16 @@ pub(super) fn ends_line(input: Input<'_>) -> bool {
 }
 
 impl Parser {
-    /// Reads the lines that are indented by more than `indent`, and returns the input from the next.
+    /// Reads the lines that are indented by more than `indent`, or those up to a log's next remark,
+    /// and returns the input from the next.
     pub(super) fn body<'a>(&mut self, mut input: Input<'a>, indent: usize) -> Step<'a> {
         loop {
-            let start = blanks(input);
+            let start = blanks(if self.is_log { after_slot_index(input) } else { input });
             let end = match start {
                 [] => return Ok(start),
                 [b'\n', ..] => start,
-                _ if input.len() - start.len() <= indent => return Ok(input),
+                [b'#', ..] if self.is_log => return Ok(input),
+                _ if input.len() - start.len() <= indent && !self.is_log => return Ok(input),
                 [b';', ..] => line_end(start),
                 [b'}', rest @ ..] => self.tree.leaf(Kind::Bracket, SIGNIFICANT, start, rest),
                 [b'b', b'b', b'.', ..] => self.block_header(start)?,

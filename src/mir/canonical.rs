@@ -1,6 +1,8 @@
-//! MIR without noise, renumbered in order of appearance. `llc` reads the result.
+//! MIR without noise, renumbered in order of appearance. `llc` reads the result,
+//! unless it is of a log.
 
 use super::document::{Keys, id};
+use super::log;
 use super::yaml::BLOCK_STYLE;
 use crate::model::Function;
 use crate::syntax::{Canonical, Kind, Node, Role, Space};
@@ -22,6 +24,11 @@ pub(crate) fn canonical(function: &Function) -> Vec<u8> {
         }
     }
 
+    if function.is_logged {
+        // The table gives these by position.
+        out.keep(Space::FixedSlot);
+    }
+
     // The body numbers the registers, and so is printed first.
     for root in tree.roots().filter(|root| root.role().matters()) {
         match root.kind() {
@@ -32,7 +39,35 @@ pub(crate) fn canonical(function: &Function) -> Vec<u8> {
     }
     let body = std::mem::take(&mut out.out);
     out.out.reserve(tree.text().len());
-    let registers = used_registers(&keys, &mut out);
+    match function.is_logged {
+        true => logged(function, &keys, &body, &mut out),
+        false => document(&keys, &body, &mut out),
+    }
+    out.out
+}
+
+fn logged<'t>(function: &Function, keys: &Keys<'t>, body: &[u8], out: &mut Canonical<'t>) {
+    let properties = keys.get("").map(Node::string).unwrap_or_default();
+    out.text(format!("{}{}: {properties}\n", log::START, function.name).as_bytes());
+    for entry in keys.entries().skip(1) {
+        let Some((title, rows)) = entry.child(Kind::Head).zip(entry.child(Kind::Vector)) else {
+            out.line(b"", entry);
+            continue;
+        };
+        out.text(&[title.text(), b":\n"].concat());
+        for row in rows.children() {
+            match id(row).is_some_and(|id| id.role().matters()) {
+                true => out.line(b"  ", row),
+                false => out.text(&[b"  ", row.text(), b"\n"].concat()),
+            }
+        }
+    }
+    out.text(body);
+    out.text(format!("{}{}.\n", log::END, function.name).as_bytes());
+}
+
+fn document<'t>(keys: &Keys<'t>, body: &[u8], out: &mut Canonical<'t>) {
+    let registers = used_registers(keys, out);
     out.text(b"---\n");
     for entry in keys.entries().filter(|entry| entry.role().matters()) {
         match entry.child(Kind::Head).map(Node::text) {
@@ -40,17 +75,16 @@ pub(crate) fn canonical(function: &Function) -> Vec<u8> {
             Some(b"registers") if registers.is_empty() => {}
             Some(b"registers") => {
                 out.text(b"registers:\n");
-                registers.iter().for_each(|&(_, row)| element(&mut out, row, 2));
+                registers.iter().for_each(|&(_, row)| element(out, row, 2));
             }
-            _ => value(&mut out, entry, 0),
+            _ => value(out, entry, 0),
         }
     }
     if !body.is_empty() {
         out.text(b"body: |\n");
     }
-    out.text(&body);
+    out.text(body);
     out.text(b"...\n");
-    out.out
 }
 
 /// The rows of the registers that something mentions, in the order of their new numbers.

@@ -1,7 +1,11 @@
 //! Named views of a function's tree.
 
+use rustc_hash::FxHashSet;
+
+use super::log;
 use super::yaml::{field, rows, value_in};
-use crate::syntax::{Kind, Node, Tree};
+use crate::syntax::parser::contains;
+use crate::syntax::{Kind, Node, Role, Space, Tree};
 
 /// The top-level keys.
 #[derive(Clone)]
@@ -24,18 +28,43 @@ impl<'t> Keys<'t> {
         self.get(key).map(|value| value.text() == b"true")
     }
 
-    /// The mappings that a key lists.
+    /// A log has the function's properties first, under no key.
+    pub(crate) fn is_log(&self) -> bool {
+        self.0.first().and_then(|entry| entry.child(Kind::Head)).is_some_and(|key| key.text().is_empty())
+    }
+
+    /// Whether a log gives the function this property, such as `IsSSA`.
+    pub(crate) fn has_property(&self, property: &str) -> bool {
+        self.get("").is_some_and(|list| contains(list.text(), property.as_bytes()))
+    }
+
+    /// The mappings that a key lists, or the rows that a log has in their place.
     pub(crate) fn rows(&self, key: &str) -> impl Iterator<Item = Node<'t>> + use<'t> {
-        match key {
-            "jumpTable" => rows(self.get(key).and_then(|table| field(table, "entries"))),
-            _ => rows(self.get(key)),
-        }
+        let table = match key {
+            "jumpTable" => self.get(key).and_then(|table| field(table, "entries")),
+            _ => self.get(key),
+        };
+        rows(table.or_else(|| self.get(log::title(key)?)))
     }
 }
 
 /// The leaf with a row's number.
 pub(crate) fn id(row: Node<'_>) -> Option<Node<'_>> {
-    field(row, "id")?.child(Kind::Integer)
+    field(row, "id").unwrap_or(row).child(Kind::Integer)
+}
+
+/// The numbers of the stack objects that the register allocator made.
+///
+/// A log does not mark them. There they are those that a memory operand names, once the function
+/// is out of SSA form: for a variable, it names the IR value instead.
+pub(crate) fn spill_slots<'t>(tree: &'t Tree, keys: &Keys<'t>) -> FxHashSet<&'t [u8]> {
+    if keys.is_log() && !keys.has_property("IsSSA") {
+        let accesses = tree.roots().filter_map(|insn| insn.child(Kind::Memory));
+        let slots = accesses.flat_map(Node::children);
+        return slots.filter(|leaf| leaf.role() == Role::Numbered(Space::Slot)).map(Node::text).collect();
+    }
+    let is_spill = |slot: &Node<'_>| field(*slot, "type").is_some_and(|kind| kind.text() == b"spill-slot");
+    keys.rows("stack").filter(is_spill).filter_map(id).map(Node::text).collect()
 }
 
 /// The leaves under `node` that name blocks.

@@ -54,7 +54,7 @@ pub(super) fn connect<'t>(
     keys: &Keys<'t>,
 ) -> Result<(), Fault> {
     // Unless it simplifies, LLVM leaves out only the lists that are empty.
-    let is_complete = keys.get("exposesReturnsTwice").is_some();
+    let is_complete = keys.get("exposesReturnsTwice").is_some() || keys.is_log();
     let mut edges = Vec::new();
     for (from, ending) in scanner.builder.blocks().zip(endings) {
         let next = (from.index() + 1 < endings.len() && !ending.last.contains(Effects::BARRIER))

@@ -2,9 +2,10 @@
 
 use bytes::Bytes;
 
-use super::document::{Keys, attributes, id};
+use super::document::{Keys, attributes, spill_slots};
 use super::effects::Scanner;
 use super::flow::{self, Ending};
+use super::log;
 use super::yaml::{self, field, unquoted};
 use crate::model::{Builder, Dialect, Effects, Form, Function};
 use crate::source::Fault;
@@ -17,13 +18,24 @@ pub(crate) fn read(
     name: &str,
     target: Option<&'static Target>,
 ) -> Result<Function, Fault> {
-    let tree = yaml::parse(text)?;
+    lower(yaml::parse(text)?, name, target)
+}
+
+/// Reads one listing of a log.
+pub(crate) fn read_logged(
+    text: Bytes,
+    name: &str,
+    target: Option<&'static Target>,
+) -> Result<Function, Fault> {
+    let mut function = lower(log::parse(text)?, name, target)?;
+    function.is_logged = true;
+    Ok(function)
+}
+
+fn lower(tree: Tree, name: &str, target: Option<&'static Target>) -> Result<Function, Fault> {
     let keys = Keys::of(&tree);
     let mut scanner = Scanner::new(Builder::new(tree.len()), target);
-    let slots = keys
-        .rows("stack")
-        .filter(|&slot| field(slot, "type").is_some_and(|kind| kind.text() == b"spill-slot"));
-    scanner.spill_slots = slots.filter_map(id).map(Node::text).collect();
+    scanner.spill_slots = spill_slots(&tree, &keys);
     number_blocks(&tree, &mut scanner)?;
     let endings = blocks(&tree, &mut scanner)?;
     flow::connect(&mut scanner, &endings, &keys)?;
@@ -96,7 +108,8 @@ fn blocks<'t>(tree: &'t Tree, scanner: &mut Scanner<'t>) -> Result<Vec<Ending<'t
 /// LLVM prints `isSSA` from version 20 on. Before that, it too infers the form when it reads.
 fn form(builder: &Builder, keys: &Keys<'_>, tree: &Tree) -> Form {
     let registers = builder.registers();
-    let is_ssa = keys.flag("isSSA").unwrap_or_else(|| {
+    let logged = keys.is_log().then(|| keys.has_property("IsSSA"));
+    let is_ssa = keys.flag("isSSA").or(logged).unwrap_or_else(|| {
         let mut is_defined = vec![false; registers.len()];
         let written = builder
             .operands()

@@ -5,6 +5,7 @@ mod canonical;
 pub(crate) mod document;
 mod effects;
 mod flow;
+pub(crate) mod log;
 mod lower;
 mod operand;
 mod repair;
@@ -15,7 +16,7 @@ pub(crate) mod yaml;
 
 pub(crate) use body::is_plain_name;
 pub(crate) use canonical::canonical;
-pub(crate) use lower::read;
+pub(crate) use lower::{read, read_logged};
 pub(crate) use repair::repair;
 pub(crate) use spell::Speller;
 pub(crate) use verify::{claims_ssa, verify};

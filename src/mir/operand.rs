@@ -69,6 +69,8 @@ fn flag(input: Input<'_>) -> Option<(Input<'_>, u8, Role)> {
 #[inline]
 pub(super) fn starts_register(input: Input<'_>) -> bool {
     match input {
+        // A log spells the flags of an asm operand as `$0:[regdef:GR32]`.
+        [b'$', b'0'..=b'9', ..] => false,
         [b'$', ..] | [b'%', b'0'..=b'9', ..] => true,
         [b'%', ..] => prefix(input).is_none(),
         [b'_', next, ..] => matches!(next, 0..=b' ' | b',' | b':' | b'('),
@@ -152,7 +154,7 @@ impl Parser {
         };
         let kind = match (word, &input[word.len()..]) {
             ([], [b'0'..=b'9' | b'-', ..]) => Kind::Integer,
-            ([], [b'%' | b'@' | b'&' | b'!' | b'<' | b'"' | b'.', ..]) => Kind::Word,
+            ([], [b'%' | b'@' | b'&' | b'!' | b'<' | b'"' | b'.' | b'$', ..]) => Kind::Word,
             ([], _) => return Err(expected(input, "an operand")),
             (_, [b'(', ..]) if !takes_arguments(word) => Kind::Opaque,
             _ => Kind::Word,

@@ -6,7 +6,7 @@ use memchr::memmem;
 
 use super::yaml::{content, unquoted};
 use crate::source::lossy;
-use crate::syntax::Section;
+use crate::model::Section;
 use crate::syntax::parser::{after, blanks, line, next_line};
 use crate::target::Target;
 
@@ -41,7 +41,7 @@ pub(crate) fn sections(text: &[u8]) -> (Option<Range<usize>>, Vec<Section>) {
             let (indent, first) =
                 content(if document.starts_with(b"---") { next_line(document) } else { document });
             let is_empty = first.is_empty() || first.starts_with(b"...");
-            (!is_empty).then(|| Section { name: name(first, indent).unwrap_or_default(), range })
+            (!is_empty).then(|| Section::new(name(first, indent).unwrap_or_default(), range))
         });
     (module, functions.collect())
 }

@@ -27,6 +27,8 @@ pub(super) struct Parser {
     ids: Option<Space>,
     /// The names of stack objects that LLVM prints without the quotes that they need.
     pub odd_names: Vec<Vec<u8>>,
+    /// Whether the text is from a log.
+    pub is_log: bool,
 }
 
 /// Parses one function's document.
@@ -38,7 +40,8 @@ pub(super) fn parse_with(
     text: Bytes,
     rule: for<'a> fn(&mut Parser, Input<'a>) -> Step<'a>,
 ) -> Result<Tree, Fault> {
-    let mut parser = Parser { tree: Builder::new(&text, &text), ids: None, odd_names: Vec::new() };
+    let tree = Builder::new(&text, &text);
+    let mut parser = Parser { tree, ids: None, odd_names: Vec::new(), is_log: false };
     rule(&mut parser, &text).map_err(|error| error.into_fault(&text))?;
     Ok(parser.tree.finish(text))
 }

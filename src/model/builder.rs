@@ -148,7 +148,8 @@ impl Builder {
         self.merge_parallel_edges();
         self.link_edges();
         let (name, facts) = (name.to_owned(), Facts::default());
-        Function { name, dialect, target, form, is_cfglayout: false, facts, tree, parts: self.0 }
+        let (is_cfglayout, is_logged, parts) = (false, false, self.0);
+        Function { name, dialect, target, form, is_cfglayout, is_logged, facts, tree, parts }
     }
 
     /// Leaves one edge between each pair of blocks, sorted by source and then destination.

@@ -33,7 +33,7 @@ impl Capture {
 }
 
 /// Which side of a pass a [`Point`] is on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
     /// Just before the pass runs.
@@ -52,7 +52,7 @@ impl fmt::Display for Side {
 }
 
 /// A place in a compiler's pipeline.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Point {
     /// Before or after.
     pub side: Side,
@@ -74,6 +74,14 @@ impl Point {
             None => (text, None),
         };
         Ok(Self { side, pass: pass.to_owned(), instance })
+    }
+
+    /// Whether `name` is this pass, or this run of it as `NAME,N`.
+    pub fn is_named(&self, name: &str) -> bool {
+        Self::parse(self.side, name).is_ok_and(|named| {
+            named.pass == self.pass
+                && named.instance.is_none_or(|run| run == self.instance.unwrap_or(0))
+        })
     }
 
     /// The pass with its instance, as [`Point::parse`] reads them.

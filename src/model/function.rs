@@ -27,6 +27,8 @@ pub struct Function {
     pub form: Form,
     /// Whether it is RTL in cfglayout mode, where a block may fall through to any other.
     pub is_cfglayout: bool,
+    /// Whether it is from a log of LLVM's passes, which cannot be edited or compiled.
+    pub is_logged: bool,
     /// What was recorded beside it.
     pub facts: Facts,
     /// Its text and syntax.

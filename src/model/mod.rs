@@ -74,3 +74,19 @@ impl fmt::Display for Form {
         })
     }
 }
+
+/// One function's part of a file.
+#[derive(Clone, Debug)]
+pub(crate) struct Section {
+    /// The function's symbol.
+    pub name: String,
+    pub range: std::ops::Range<usize>,
+    /// In a log, where in the pipeline it was printed, and the later places where it still held.
+    pub points: Vec<Point>,
+}
+
+impl Section {
+    pub(crate) fn new(name: String, range: std::ops::Range<usize>) -> Self {
+        Self { name, range, points: Vec::new() }
+    }
+}

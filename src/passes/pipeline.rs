@@ -93,6 +93,7 @@ impl Pipeline {
         out: impl Write,
         mut observe: impl FnMut(Listing<'d>, Option<&[u8]>, Vec<Report>) -> Result<()>,
     ) -> Result<()> {
+        dump.check_is_editable()?;
         let mut writer = Writer::new(dump, out);
         let work = |listing: Listing<'_>| {
             let (result, reports) = self.run(&listing.function()?);

@@ -14,6 +14,9 @@ pub fn brief(listing: Listing<'_>, function: &Function) -> String {
     if let Some(name) = listing.demangled() {
         _ = write!(text, "  {}", printable(&name));
     }
+    if let Some(point) = listing.points().first() {
+        _ = write!(text, "  ({} {})", point.side, printable(&point.name()));
+    }
     text.push('\n');
     let loops = Loops::new(&Graph::new(function));
     for block in function.blocks() {

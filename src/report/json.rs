@@ -32,7 +32,7 @@ pub(super) struct Subject<'a> {
 impl<'a> Subject<'a> {
     pub(super) fn new(listing: Listing<'a>, function: &Function) -> Self {
         let location = function.first_location();
-        Self { function: listing.name(), pass: listing.dump().pass(), location }
+        Self { function: listing.name(), pass: listing.pass(), location }
     }
 }
 

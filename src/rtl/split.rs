@@ -4,24 +4,21 @@ use memchr::memmem;
 
 use super::listing;
 use crate::source::lossy;
-use crate::syntax::Section;
+use crate::model::Section;
 use crate::syntax::parser::{after, line};
 use crate::target::Target;
 
 const HEADER: &str = ";; Function ";
 
 /// The sections that list insns. Each runs from its header to the next one.
-pub(crate) fn sections(text: &[u8]) -> Vec<Section> {
-    let starts: Vec<_> = headers(text).collect();
-    let ends = starts.iter().skip(1).copied().chain([text.len()]);
-    let ranges = starts.iter().zip(ends).map(|(&start, end)| start..end);
-    let listed = ranges.filter(|range| listing::has_items(&text[range.clone()]));
-    listed
-        .map(|range| Section {
-            name: lossy(symbol(line(&text[range.start + HEADER.len()..]))).into_owned(),
-            range,
-        })
-        .collect()
+pub(crate) fn sections(text: &[u8]) -> impl Iterator<Item = Section> {
+    let mut starts = headers(text).peekable();
+    let ranges =
+        std::iter::from_fn(move || Some(starts.next()?..*starts.peek().unwrap_or(&text.len())));
+    ranges.filter(|range| listing::has_items(&text[range.clone()])).map(|range| {
+        let name = lossy(symbol(line(&text[range.start + HEADER.len()..])));
+        Section::new(name.into_owned(), range)
+    })
 }
 
 /// Where the `;; Function` lines start.

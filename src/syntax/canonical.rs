@@ -9,8 +9,8 @@ use super::{Node, Noise, Role, Space};
 pub(crate) struct Canonical<'t> {
     numbers: [FxHashMap<&'t [u8], u32>; Space::COUNT],
     firsts: [u32; Space::COUNT],
-    /// Whether numbered leaves keep their text.
-    as_written: bool,
+    /// For each space, whether its leaves keep their text.
+    as_written: [bool; Space::COUNT],
     pub(crate) out: Vec<u8>,
 }
 
@@ -19,16 +19,21 @@ impl<'t> Canonical<'t> {
         Self {
             numbers: Default::default(),
             firsts: [0; Space::COUNT],
-            as_written: false,
+            as_written: [false; Space::COUNT],
             out: Vec::with_capacity(capacity),
         }
     }
 
     /// One node without its noise, but with the numbers that the dump uses.
     pub(crate) fn as_written(node: Node<'t>) -> Vec<u8> {
-        let mut canonical = Self { as_written: true, ..Self::new(node.text().len()) };
+        let mut canonical = Self { as_written: [true; Space::COUNT], ..Self::new(node.text().len()) };
         canonical.node(node);
         canonical.out
+    }
+
+    /// Leaves a space's names as they are.
+    pub(crate) fn keep(&mut self, space: Space) {
+        self.as_written[space as usize] = true;
     }
 
     /// Starts a space's numbers at `first`, where the dialect reserves the lower ones.
@@ -112,7 +117,7 @@ impl<'t> Canonical<'t> {
         };
         self.space_before(text.first().copied().unwrap_or_default(), spaced);
         match role {
-            Role::Numbered(space) if !self.as_written => {
+            Role::Numbered(space) if !self.as_written[space as usize] => {
                 let number = self.number(space, text);
                 self.integer(number);
             }

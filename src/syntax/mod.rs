@@ -210,11 +210,3 @@ impl<'t> Iterator for Siblings<'t> {
         Some(node)
     }
 }
-
-/// One function's part of a file.
-#[derive(Clone, Debug)]
-pub(crate) struct Section {
-    /// The function's symbol.
-    pub name: String,
-    pub range: std::ops::Range<usize>,
-}

@@ -102,6 +102,7 @@ impl Compiler {
     /// Runs the command, with the dump's functions in the place of its own at a point. That
     /// defaults to where the dump was made.
     pub fn inject(&self, dump: &Dump, point: Option<&Point>) -> Result<Injected> {
+        dump.check_is_editable()?;
         let recorded = dump.capture().map(|capture| capture.point.clone());
         let named = dump.pass().map(|pass| Point {
             side: Side::After,
