@@ -53,6 +53,8 @@ pub mod dump;
 
 pub mod prove;
 
+pub mod diff;
+
 pub mod passes;
 
 pub mod report;

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use serde::Serialize;
 
-use crate::model::{Effects, Function};
+use crate::model::{BlockId, Effects, Function, Ids, InsnId};
 
 /// The size of a function. One instruction may be counted under several headings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -32,8 +32,17 @@ pub struct Stats {
 impl Stats {
     /// Counts a function.
     pub fn new(function: &Function) -> Self {
-        let mut stats = Self { blocks: function.blocks().len(), ..Self::default() };
-        let insns = function.insns().map(|insn| &function[insn]);
+        Self::count(function, function.blocks().len(), function.insns())
+    }
+
+    /// Counts one block.
+    pub fn of_block(function: &Function, block: BlockId) -> Self {
+        Self::count(function, 1, function[block].insns())
+    }
+
+    fn count(function: &Function, blocks: usize, insns: Ids<InsnId>) -> Self {
+        let mut stats = Self { blocks, ..Self::default() };
+        let insns = insns.map(|insn| &function[insn]);
         for insn in insns.filter(|insn| !insn.is(Effects::DEBUG | Effects::MARKER)) {
             let count = |effect| usize::from(insn.is(effect));
             stats.instructions += 1;

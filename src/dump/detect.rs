@@ -1,7 +1,5 @@
 //! Tells the dialects apart, and says what a file is if it is neither.
 
-use std::sync::OnceLock;
-
 use serde::Deserialize;
 
 use super::Dump;
@@ -12,7 +10,8 @@ use crate::target::Target;
 use crate::{mir, rtl};
 
 const CAPTURE_RTL: &str = "capture RTL with: regraft dump --after PASS -o FILE -- gcc ...";
-pub(super) const CAPTURE_MIR: &str = "capture MIR with: regraft dump --before PASS -o FILE -- clang ...";
+pub(super) const CAPTURE_MIR: &str =
+    "capture MIR with: regraft dump --before PASS -o FILE -- clang ...";
 
 fn comment(dialect: Dialect) -> &'static str {
     match dialect {
@@ -130,8 +129,7 @@ pub(super) fn dump(source: Source) -> Result<Dump> {
             &text[..sections.first().map_or(text.len(), |first| first.range.start)],
         ),
     };
-    let (is_log, lines) = (false, OnceLock::new());
-    let dump = Dump { source, dialect, is_log, capture, target, module, sections, lines };
+    let dump = Dump { capture, target, module, ..Dump::of(source, dialect, sections) };
     check_is_whole(&dump, start)?;
     Ok(dump)
 }
@@ -151,10 +149,9 @@ fn log(source: Source, start: usize) -> Result<Dump> {
         let error = Error::new("this log of LLVM's passes lists no machine code");
         return Err(error.at(source.place(start)).help(help));
     };
-    let target =
-        mir::split::target(&text[..first.range.start]).or_else(|| mir::log::target(text, &sections));
-    let (dialect, is_log, lines) = (Dialect::Mir, true, OnceLock::new());
-    let dump = Dump { source, dialect, is_log, capture: None, target, module: None, sections, lines };
+    let target = mir::split::target(&text[..first.range.start])
+        .or_else(|| mir::log::target(text, &sections));
+    let dump = Dump { is_log: true, target, ..Dump::of(source, Dialect::Mir, sections) };
     check_is_whole(&dump, start)?;
     Ok(dump)
 }

@@ -3,7 +3,7 @@
 use crate::edit::{Change, Edits, plan};
 use crate::model::{Dialect, Form, Function, InsnId};
 use crate::source::{Fault, lossy};
-use crate::syntax::Canonical;
+use crate::syntax::{Canonical, Kind, Node};
 use crate::{mir, rtl};
 
 impl Function {
@@ -24,7 +24,11 @@ impl Function {
     /// An instruction as one readable line.
     pub fn brief(&self, insn: InsnId) -> String {
         match self.dialect {
-            Dialect::Rtl => rtl::brief(rtl::chain::Item(self.syntax(insn))),
+            Dialect::Rtl => {
+                let mut text = Vec::new();
+                rtl::brief(rtl::chain::Item(self.syntax(insn)), &|_, _| false, &mut text);
+                lossy(&text).into_owned()
+            }
             Dialect::Mir => lossy(&Canonical::as_written(self.syntax(insn))).into_owned(),
         }
     }
@@ -54,6 +58,21 @@ impl Function {
         }
         let (text, _) = repairs.apply(&spliced.tree.into_text()).map_err(unplaced)?;
         self.read_again(text).map_err(unplaced)
+    }
+
+    /// A name for a call's convention, if the call surely destroys all that the convention lets it.
+    /// Under `-fipa-ra`, a callee in the same unit may not.
+    pub(crate) fn convention(&self, call: InsnId) -> Option<&[u8]> {
+        match self.dialect {
+            Dialect::Mir => self.register_mask(call),
+            Dialect::Rtl => {
+                let callee = rtl::chain::Item(self.syntax(call)).note(b"REG_CALL_DECL");
+                let is_local = |callee: Node<'_>| {
+                    callee.child(Kind::String).is_some() && !rtl::chain::is_external(callee)
+                };
+                (!callee.is_some_and(is_local)).then_some(b"default")
+            }
+        }
     }
 
     pub(crate) fn read_again(&self, text: Vec<u8>) -> Result<Function, Fault> {

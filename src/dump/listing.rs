@@ -7,6 +7,7 @@ use memchr::memchr_iter;
 use super::Dump;
 use crate::model::{Dialect, Function, Point, Section};
 use crate::source::{Error, Fault, Result};
+use crate::syntax::parser::next_line;
 use crate::{mir, rtl};
 
 /// One function at one point, not yet parsed.
@@ -90,6 +91,21 @@ impl<'d> Listing<'d> {
             }
         };
         function.map_err(|fault| self.error(fault))
+    }
+
+    /// The text less the log that a pass of GCC writes above its result.
+    pub(crate) fn code(self) -> &'d [u8] {
+        let text = self.text();
+        match self.dump.dialect {
+            Dialect::Rtl if self.dump.capture.is_none() => &text[rtl::start(text).unwrap_or(0)..],
+            Dialect::Mir if !self.points().is_empty() => next_line(text),
+            _ => text,
+        }
+    }
+
+    /// Gives back the memory that reading the listing took.
+    pub(crate) fn release(self) {
+        self.dump.source.release(self.range());
     }
 
     /// Gives a fault in this listing's text its file and line.

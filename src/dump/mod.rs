@@ -21,7 +21,7 @@ pub use writer::Writer;
 /// How many bytes of listings are worked on before their results are handed over and freed.
 const BATCH: usize = 16 << 20;
 /// Below this many bytes, starting threads costs more than it saves.
-const WORTH_THREADS: usize = 128 << 10;
+pub(crate) const WORTH_THREADS: usize = 128 << 10;
 
 /// A GCC RTL dump, an LLVM MIR file, or a log of LLVM's passes.
 #[derive(Debug)]
@@ -29,6 +29,8 @@ pub struct Dump {
     source: Source,
     dialect: Dialect,
     is_log: bool,
+    /// Whether some listings have been forgotten.
+    is_filtered: bool,
     capture: Option<Capture>,
     target: Option<&'static Target>,
     /// MIR's IR module.
@@ -39,6 +41,11 @@ pub struct Dump {
 }
 
 impl Dump {
+    fn of(source: Source, dialect: Dialect, sections: Vec<Section>) -> Self {
+        let (is_log, is_filtered, capture, target, module, lines) = Default::default();
+        Self { source, dialect, is_log, is_filtered, capture, target, module, sections, lines }
+    }
+
     /// Opens a file, and finds its dialect and its functions.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         Self::new(Source::read(path.as_ref())?)
@@ -113,8 +120,21 @@ impl Dump {
     /// Forgets the listings that `keep` rejects. A [`Writer`] copies their text as it is.
     pub fn retain(&mut self, mut keep: impl FnMut(Listing<'_>) -> bool) {
         let kept = self.listings().filter(|&listing| keep(listing));
-        self.sections = kept.map(|listing| listing.section().clone()).collect();
+        let kept: Vec<_> = kept.map(|listing| listing.section().clone()).collect();
+        self.is_filtered |= kept.len() < self.sections.len();
+        self.sections = kept;
         self.lines = OnceLock::new();
+    }
+
+    pub(crate) fn is_filtered(&self) -> bool {
+        self.is_filtered
+    }
+
+    /// Gives back the memory that reading the file has taken so far.
+    pub(crate) fn release(&self) {
+        // Counting lines reads the whole file, so it is done while that costs nothing.
+        self.listings().next().map(Listing::line);
+        self.source.release(0..self.source.text().len());
     }
 
     /// Runs `work` on the listings in parallel, and gives its results to `consume` in order.

@@ -30,7 +30,10 @@ impl<'t> Keys<'t> {
 
     /// A log has the function's properties first, under no key.
     pub(crate) fn is_log(&self) -> bool {
-        self.0.first().and_then(|entry| entry.child(Kind::Head)).is_some_and(|key| key.text().is_empty())
+        self.0
+            .first()
+            .and_then(|entry| entry.child(Kind::Head))
+            .is_some_and(|key| key.text().is_empty())
     }
 
     /// Whether a log gives the function this property, such as `IsSSA`.
@@ -61,9 +64,13 @@ pub(crate) fn spill_slots<'t>(tree: &'t Tree, keys: &Keys<'t>) -> FxHashSet<&'t 
     if keys.is_log() && !keys.has_property("IsSSA") {
         let accesses = tree.roots().filter_map(|insn| insn.child(Kind::Memory));
         let slots = accesses.flat_map(Node::children);
-        return slots.filter(|leaf| leaf.role() == Role::Numbered(Space::Slot)).map(Node::text).collect();
+        return slots
+            .filter(|leaf| leaf.role() == Role::Numbered(Space::Slot))
+            .map(Node::text)
+            .collect();
     }
-    let is_spill = |slot: &Node<'_>| field(*slot, "type").is_some_and(|kind| kind.text() == b"spill-slot");
+    let is_spill =
+        |slot: &Node<'_>| field(*slot, "type").is_some_and(|kind| kind.text() == b"spill-slot");
     keys.rows("stack").filter(is_spill).filter_map(id).map(Node::text).collect()
 }
 

@@ -53,8 +53,10 @@ pub(super) fn connect<'t>(
     endings: &[Ending<'t>],
     keys: &Keys<'t>,
 ) -> Result<(), Fault> {
-    // Unless it simplifies, LLVM leaves out only the lists that are empty.
-    let is_complete = keys.get("exposesReturnsTwice").is_some() || keys.is_log();
+    // Unless it simplifies, LLVM leaves out only the lists that are empty. A file, unlike a log,
+    // still has one where the block would seem to fall through.
+    let is_complete = keys.get("exposesReturnsTwice").is_some();
+    let is_log = keys.is_log();
     let mut edges = Vec::new();
     for (from, ending) in scanner.builder.blocks().zip(endings) {
         let next = (from.index() + 1 < endings.len() && !ending.last.contains(Effects::BARRIER))
@@ -68,7 +70,8 @@ pub(super) fn connect<'t>(
                     .with_probability(listed.child(Kind::Integer).and_then(weight)),
             );
         }
-        if ending.lists.is_empty() && !(is_unknown && is_complete && ending.named.is_empty()) {
+        let has_none = is_log || is_unknown && is_complete && ending.named.is_empty();
+        if ending.lists.is_empty() && !has_none {
             edges.extend(
                 ending
                     .named

@@ -7,7 +7,7 @@ mod effects;
 mod flow;
 pub(crate) mod log;
 mod lower;
-mod operand;
+pub(crate) mod operand;
 mod repair;
 mod spell;
 pub(crate) mod split;

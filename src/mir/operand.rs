@@ -12,10 +12,10 @@ use crate::syntax::{Kind, Noise, Role, Space};
 const SIGNIFICANT: Role = Role::Significant;
 
 // The bits of a register operand's tag.
-pub(super) const REGISTER: u8 = 1;
-pub(super) const DEFINES: u8 = 1 << 1;
-pub(super) const IMPLICIT: u8 = 1 << 2;
-pub(super) const UNDEFINED: u8 = 1 << 3;
+pub(crate) const REGISTER: u8 = 1;
+pub(crate) const DEFINES: u8 = 1 << 1;
+pub(crate) const IMPLICIT: u8 = 1 << 2;
+pub(crate) const UNDEFINED: u8 = 1 << 3;
 pub(super) const EARLY: u8 = 1 << 4;
 pub(super) const INTERNAL: u8 = 1 << 5;
 pub(super) const DEBUG: u8 = 1 << 6;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use memchr::memmem;
 
 use super::yaml::{content, unquoted};
-use crate::source::lossy;
 use crate::model::Section;
+use crate::source::lossy;
 use crate::syntax::parser::{after, blanks, line, next_line};
 use crate::target::Target;
 

@@ -28,9 +28,12 @@ fn declarations(function: &Function, keys: &Keys<'_>, faults: &mut Vec<Fault>) {
     let ids = tables.iter().flat_map(|&(key, _)| keys.rows(key)).filter_map(id);
     let declared: FxHashSet<_> = ids.map(|leaf| (leaf.role(), leaf.text())).collect();
     // A log numbers the fixed objects in another way in its table.
-    let is_listed = |space| space != Space::Register && !(function.is_logged && space == Space::FixedSlot);
+    let is_listed =
+        |space| space != Space::Register && !(function.is_logged && space == Space::FixedSlot);
     let nodes = function.tree.nodes();
-    for leaf in nodes.filter(|leaf| matches!(leaf.role(), Role::Numbered(space) if is_listed(space))) {
+    for leaf in
+        nodes.filter(|leaf| matches!(leaf.role(), Role::Numbered(space) if is_listed(space)))
+    {
         let table = tables.iter().find(|&&(_, space)| leaf.role() == Role::Numbered(space));
         if let Some((key, _)) = table.filter(|_| !declared.contains(&(leaf.role(), leaf.text()))) {
             faults.push(leaf.fault(format!("`{key}:` has no entry {}", leaf.string())));

@@ -207,6 +207,20 @@ impl Function {
         self.parts.unit_count
     }
 
+    /// Whether a call keeps a part of a unit that it [clobbers](Self::clobbers).
+    pub(crate) fn is_partly_preserved(&self, unit: Unit) -> bool {
+        let gcc = self.target.filter(|_| self.dialect == Dialect::Rtl).map(|target| &target.gcc);
+        gcc.is_some_and(|gcc| {
+            gcc.preserved.iter().any(|numbers| numbers.contains(&(unit.index() as u32)))
+        })
+    }
+
+    /// The name of a MIR call's register mask.
+    pub(crate) fn register_mask(&self, call: InsnId) -> Option<&[u8]> {
+        let mut words = self.syntax(call).subtree_where(Role::matters).map(Node::text);
+        words.find(|word| word.starts_with(b"csr_"))
+    }
+
     /// Whether writing one register changes the other.
     pub fn overlap(&self, a: RegId, b: RegId) -> bool {
         self.units(a).iter().any(|unit| self.units(b).contains(unit))
@@ -238,11 +252,11 @@ impl Function {
         let numbers: Vec<u32> = match (self.dialect, &self.facts.clobbered) {
             (Dialect::Rtl, Some(recorded)) => recorded.numbers().collect(),
             (Dialect::Rtl, None) => self.target?.gcc.clobbered.iter().cloned().flatten().collect(),
-            (Dialect::Mir, _) => {
-                let mut words = self.syntax(insn).subtree_where(Role::matters).map(Node::text);
-                let mask = words.find(|word| word.starts_with(b"csr_"));
-                self.target?.llvm.tables.clobbered_units(mask.unwrap_or_default())
-            }
+            (Dialect::Mir, _) => self
+                .target?
+                .llvm
+                .tables
+                .clobbered_units(self.register_mask(insn).unwrap_or_default()),
         };
         Some(numbers.into_iter().map(|number| Unit::from(number as usize)).collect())
     }

@@ -10,7 +10,7 @@ use crate::syntax::Kind;
 
 /// The `brief` format. Debug instructions are left out.
 pub fn brief(listing: Listing<'_>, function: &Function) -> String {
-    let mut text = printable(listing.name());
+    let mut text = printable(listing.name()).into_owned();
     if let Some(name) = listing.demangled() {
         _ = write!(text, "  {}", printable(&name));
     }

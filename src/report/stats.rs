@@ -18,7 +18,8 @@ impl StatsTable {
     /// Adds a row.
     pub fn add(&mut self, listing: Listing<'_>, stats: Stats) {
         self.0.push((
-            printable(&listing.demangled().unwrap_or_else(|| listing.name().to_owned())),
+            printable(&listing.demangled().unwrap_or_else(|| listing.name().to_owned()))
+                .into_owned(),
             stats,
         ));
     }

@@ -35,6 +35,14 @@ pub(crate) fn unquoted(string: &[u8]) -> &[u8] {
     string.get(2..string.len().saturating_sub(2)).unwrap_or_default()
 }
 
+/// Whether the flags of a `symbol_ref` say that another unit defines it.
+pub(crate) fn is_external(symbol: Node<'_>) -> bool {
+    const EXTERNAL: u32 = 1 << 6;
+    let digits = symbol.child(Kind::Flag).and_then(|flags| after(flags.text(), b"0x"));
+    let flags = digits.and_then(|digits| nom::number::complete::hex_u32::<_, ()>(digits).ok());
+    flags.is_some_and(|(_, flags)| flags & EXTERNAL != 0)
+}
+
 /// A block's first item with this code.
 pub(crate) fn item_of(function: &Function, block: BlockId, code: Code) -> Option<Item<'_>> {
     items(function.roots_of(block)).find(|item| item.code() == code)

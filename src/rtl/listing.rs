@@ -14,7 +14,7 @@ use crate::syntax::parser::{
 use crate::syntax::{Kind, Role, Space, Tree};
 
 pub(super) const BLOCK_HEADER: &str = ";; basic block ";
-pub(super) const FALLS_THROUGH: &str = "; pc falls through to BB ";
+pub(crate) const FALLS_THROUGH: &str = "; pc falls through to BB ";
 
 /// Each line of `text` that opens an item, with its code and the input after its head.
 fn items(text: &[u8]) -> impl Iterator<Item = (usize, Code, Input<'_>)> {
@@ -31,7 +31,7 @@ pub(super) fn has_items(text: &[u8]) -> bool {
 
 /// Where the result of the pass begins. A pass may log stray insns and whole earlier listings, but
 /// its result comes last, and starts with a note or a label that links forward and not back.
-pub(super) fn start(text: &[u8]) -> Option<usize> {
+pub(crate) fn start(text: &[u8]) -> Option<usize> {
     let has_no_predecessor =
         |rest| (word(), tag(" 0 ")).skip(blanks(rest)).is_some_and(|next| !next.starts_with(b"0"));
     let heads = items(text).filter(|&(_, code, rest)| {

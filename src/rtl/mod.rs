@@ -23,6 +23,7 @@ mod verify;
 pub(crate) use brief::brief;
 pub(crate) use canonical::canonical;
 pub(crate) use code::{Code, Head};
+pub(crate) use listing::{FALLS_THROUGH, start};
 pub(crate) use lower::{Context, FACTS, read};
 pub(crate) use repair::repair;
 pub(crate) use spell::Speller;

@@ -3,8 +3,8 @@
 use memchr::memmem;
 
 use super::listing;
-use crate::source::lossy;
 use crate::model::Section;
+use crate::source::lossy;
 use crate::syntax::parser::{after, line};
 use crate::target::Target;
 

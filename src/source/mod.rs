@@ -9,8 +9,10 @@ use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
+use memmap2::Mmap;
 
 pub use error::{Error, Fault, Place, Result};
 pub use output::{AtomicFile, ClosedFile};
@@ -59,13 +61,24 @@ pub struct Source {
     name: String,
     text: Bytes,
     saved_as: SavedAs,
+    /// The mapping that holds the text, if one does.
+    map: Option<Map>,
+}
+
+#[derive(Clone, Debug)]
+struct Map(Arc<Mmap>);
+
+impl AsRef<[u8]> for Map {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
 }
 
 impl Source {
     /// Wraps bytes that are already in memory. Errors call them `name`.
     pub fn new(name: impl Into<String>, bytes: impl Into<Bytes>) -> Self {
         let (text, saved_as) = SavedAs::undo(bytes.into());
-        Self { name: name.into(), text, saved_as }
+        Self { name: name.into(), text, saved_as, map: None }
     }
 
     /// Maps a file into memory, or reads it whole if it is a pipe or a device.
@@ -78,8 +91,25 @@ impl Source {
         }
         // SAFETY: the map is read-only, and every access is bounds-checked against its length.
         // Our own outputs replace a file by renaming, which leaves the mapped one as it was.
-        let map = unsafe { memmap2::Mmap::map(&file) }.map_err(cannot_read)?;
-        Ok(Self::new(name, Bytes::from_owner(map)))
+        let map = Map(Arc::new(unsafe { Mmap::map(&file) }.map_err(cannot_read)?));
+        let source = Self::new(name, Bytes::from_owner(map.clone()));
+        let is_mapped = map.0.as_ptr_range().contains(&source.text.as_ptr());
+        Ok(Self { map: is_mapped.then_some(map), ..source })
+    }
+
+    /// Gives back the memory that reading a part of the text took. It can still be read again.
+    pub(crate) fn release(&self, part: Range<usize>) {
+        /// The system maps up to this much around each byte that is read.
+        const AROUND: usize = 2 << 20;
+        #[cfg(unix)]
+        if let Some(Map(map)) = self.map.as_ref().filter(|map| map.0.len() > AROUND) {
+            let start = part.start - part.start % AROUND;
+            let length = part.end.next_multiple_of(AROUND).min(map.len()) - start;
+            let advice = memmap2::UncheckedAdvice::DontNeed;
+            // SAFETY: the pages are read-only and shared, so they come back from the file as they
+            // were. If the call fails, they only stay.
+            _ = unsafe { map.unchecked_advise_range(advice, start, length) };
+        }
     }
 
     /// Reads a stream to its end.

@@ -26,7 +26,8 @@ impl<'t> Canonical<'t> {
 
     /// One node without its noise, but with the numbers that the dump uses.
     pub(crate) fn as_written(node: Node<'t>) -> Vec<u8> {
-        let mut canonical = Self { as_written: [true; Space::COUNT], ..Self::new(node.text().len()) };
+        let mut canonical =
+            Self { as_written: [true; Space::COUNT], ..Self::new(node.text().len()) };
         canonical.node(node);
         canonical.out
     }

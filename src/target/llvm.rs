@@ -14,6 +14,9 @@ pub(crate) struct Llvm {
     pub jump: &'static str,
     /// Where the unwinder leaves its data for a landing pad.
     pub exception: [&'static str; 2],
+    /// If other instructions can also take a stack slot as an operand, how the opcodes start that
+    /// only load or store a register. Such a store has the register last, and not first.
+    pub plain_moves: &'static [&'static str],
 }
 
 /// Rows of generated text by name. A section is indexed when it is first needed.

@@ -14,6 +14,11 @@ const fn bank(first: u32, last: u32, scalar: u32, vector: u32) -> Bank {
 
 const X86_SIGNS: &[&str] = &["0 ax", "1 dx", "5 di", "17 flags", "16 argp", "20 xmm0", "8 st"];
 
+const X86_MOVES: &[&str] = &[
+    "MOV8", "MOV16", "MOV32", "MOV64", "MOVAP", "MOVUP", "MOVDQ", "MOVSS", "MOVSD", "VMOVAP",
+    "VMOVUP", "VMOVDQ", "VMOVSS", "VMOVSD", "VMOVSH", "KMOV", "LD_Fp", "ST_Fp",
+];
+
 pub(super) static TARGETS: [Target; 5] = [
     Target {
         name: "x86-64",
@@ -30,7 +35,12 @@ pub(super) static TARGETS: [Target; 5] = [
             preserved: &[3..=3, 6..=6, 40..=43],
             clobbered: &[0..=2, 4..=5, 8..=15, 17..=18, 20..=39, 44..=91],
         },
-        llvm: Llvm { tables: &X86, jump: "JMP_1", exception: ["rax", "rdx"] },
+        llvm: Llvm {
+            tables: &X86,
+            jump: "JMP_1",
+            exception: ["rax", "rdx"],
+            plain_moves: X86_MOVES,
+        },
     },
     Target {
         name: "i686",
@@ -47,7 +57,12 @@ pub(super) static TARGETS: [Target; 5] = [
             preserved: &[3..=6],
             clobbered: &[0..=2, 8..=15, 17..=18, 20..=75],
         },
-        llvm: Llvm { tables: &X86, jump: "JMP_1", exception: ["eax", "edx"] },
+        llvm: Llvm {
+            tables: &X86,
+            jump: "JMP_1",
+            exception: ["eax", "edx"],
+            plain_moves: X86_MOVES,
+        },
     },
     Target {
         name: "aarch64",
@@ -65,7 +80,7 @@ pub(super) static TARGETS: [Target; 5] = [
             // Only the low halves of v8 to v15 survive a call.
             clobbered: &[0..=18, 30..=30, 32..=63, 66..=85],
         },
-        llvm: Llvm { tables: &AARCH64, jump: "B", exception: ["x0", "x1"] },
+        llvm: Llvm { tables: &AARCH64, jump: "B", exception: ["x0", "x1"], plain_moves: &[] },
     },
     Target {
         name: "riscv64",
@@ -82,7 +97,12 @@ pub(super) static TARGETS: [Target; 5] = [
             preserved: &[1..=1, 8..=9, 18..=27, 40..=41, 50..=59],
             clobbered: &[1..=1, 5..=7, 10..=17, 28..=39, 42..=49, 60..=63, 66..=127],
         },
-        llvm: Llvm { tables: &RISCV, jump: "PseudoBR", exception: ["x10", "x11"] },
+        llvm: Llvm {
+            tables: &RISCV,
+            jump: "PseudoBR",
+            exception: ["x10", "x11"],
+            plain_moves: &[],
+        },
     },
     Target {
         name: "powerpc64",
@@ -99,6 +119,6 @@ pub(super) static TARGETS: [Target; 5] = [
             preserved: &[2..=2, 14..=31, 46..=63, 84..=96, 102..=104, 108..=109],
             clobbered: &[0..=0, 3..=12, 32..=83, 96..=98, 100..=101, 105..=107, 109..=109],
         },
-        llvm: Llvm { tables: &POWERPC, jump: "B", exception: ["x3", "x4"] },
+        llvm: Llvm { tables: &POWERPC, jump: "B", exception: ["x3", "x4"], plain_moves: &[] },
     },
 ];

@@ -2,11 +2,12 @@
 
 use regraft::model::Effects;
 use regraft::prove::verify;
+use regraft::report::count;
 use regraft::source::Fault;
 use regraft::{Dump, Function, Listing, Result};
 
 use crate::inputs::Inputs;
-use crate::output::{self, count};
+use crate::output;
 use crate::{ERROR, FAILED};
 
 /// How many faults are shown. The rest are only counted.
@@ -39,12 +40,15 @@ pub fn run(options: &Options) -> Result<u8> {
     let mut totals = Totals::default();
     let mut unreadable = 0;
     for file in &files {
-        if let Err(error) = options.inputs.open(file).and_then(|dump| check(&dump, &mut totals)) {
+        if let Err(error) =
+            options.inputs.selection.open(&file.path).and_then(|dump| check(&dump, &mut totals))
+        {
             output::error(error);
             unreadable += 1;
         }
     }
-    if let Some(status) = (unreadable == 0).then(|| options.inputs.filter.nothing_found()).flatten()
+    if let Some(status) =
+        (unreadable == 0).then(|| options.inputs.selection.filter.nothing_found()).flatten()
     {
         return Ok(status);
     }

@@ -3,11 +3,12 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use regraft::report::count;
 use regraft::{Error, Result};
 
 use crate::compiler::Compilation;
 use crate::filter::Filter;
-use crate::output::{self, Output, count};
+use crate::output::{self, Output};
 
 /// Capture a compilation's functions at one point, with what `inject` needs
 #[derive(clap::Args)]

@@ -30,9 +30,13 @@ impl Filter {
         matches
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.is_given() && !self.has_matched.get()
+    }
+
     /// The exit status if the pattern has matched nothing, which this reports.
     pub fn nothing_found(&self) -> Option<u8> {
-        let pattern = self.function.as_ref().filter(|_| !self.has_matched.get())?;
+        let pattern = self.function.as_ref().filter(|_| self.has_failed())?;
         output::error(format_args!("no function matches `{pattern}`"));
         Some(FAILED)
     }

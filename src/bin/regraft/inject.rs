@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use regraft::model::Dialect;
+use regraft::report::count;
 use regraft::target::Target;
 use regraft::{Error, Result};
 
 use crate::compiler::Compilation;
 use crate::filter::Filter;
-use crate::output::{self, count};
+use crate::output;
 use crate::{ERROR, inputs};
 
 /// Finish a compilation from an edited dump

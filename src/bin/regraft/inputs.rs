@@ -1,12 +1,13 @@
 //! The options that choose files and functions, which most commands share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use regraft::dump::GccName;
+use regraft::model::Point;
 use regraft::source::Source;
 use regraft::target::Target;
-use regraft::{Dump, Error, Result};
+use regraft::{Dump, Error, Listing, Result};
 use walkdir::WalkDir;
 
 use crate::filter::Filter;
@@ -18,6 +19,13 @@ pub struct Inputs {
     #[arg(value_name = "FILE", required = true)]
     pub paths: Vec<PathBuf>,
 
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+/// What is taken of each file.
+#[derive(clap::Args)]
+pub struct Selection {
     #[command(flatten)]
     pub filter: Filter,
 
@@ -56,12 +64,17 @@ impl Inputs {
         }
         Ok(files)
     }
+}
 
-    pub fn open(&self, file: &File) -> Result<Dump> {
-        let mut dump = open(&file.path)?;
+impl Selection {
+    pub fn open(&self, path: &Path) -> Result<Dump> {
+        open(path).map(|dump| self.narrow(dump))
+    }
+
+    pub fn narrow(&self, mut dump: Dump) -> Dump {
         self.target.into_iter().for_each(|target| dump.set_target(target));
         dump.retain(|listing| self.filter.takes(listing.name()));
-        Ok(dump)
+        dump
     }
 }
 
@@ -72,7 +85,7 @@ pub fn open(path: &Path) -> Result<Dump> {
     }
 }
 
-fn dumps_in(folder: &Path) -> Result<Vec<File>> {
+pub fn dumps_in(folder: &Path) -> Result<Vec<File>> {
     let mut files = Vec::new();
     for entry in WalkDir::new(folder).sort_by_file_name() {
         let path = entry
@@ -93,6 +106,39 @@ fn dumps_in(folder: &Path) -> Result<Vec<File>> {
         }
         false => Ok(files),
     }
+}
+
+/// Keeps, of each function in a log, its last listing at `pass`, or else its last of all.
+pub fn one_for_each_function(log: &mut Dump, pass: Option<&str>) -> Result<()> {
+    let is_wanted = |listing: &Listing<'_>| {
+        pass.is_none_or(|pass| listing.points().iter().any(|point| point.is_named(pass)))
+    };
+    let last: HashMap<_, _> = log
+        .listings()
+        .filter(is_wanted)
+        .map(|listing| (listing.name().to_owned(), listing.line()))
+        .collect();
+    let name = log.source().name();
+    if pass.is_none() && last.len() < log.listings().len() {
+        output::status(format_args!(
+            "{name}: taking each function's last listing; `--pass` chooses another"
+        ));
+    }
+    let passes: Vec<_> = log.listings().flat_map(Listing::points).cloned().collect();
+    check_has_pass(Path::new(name), &passes, pass.filter(|_| log.listings().len() > 0))?;
+    log.retain(|listing| last.get(listing.name()) == Some(&listing.line()));
+    Ok(())
+}
+
+pub fn check_has_pass(path: &Path, passes: &[Point], pass: Option<&str>) -> Result<()> {
+    let Some(pass) = pass.filter(|pass| !passes.iter().any(|point| point.is_named(pass))) else {
+        return Ok(());
+    };
+    let mut seen = HashSet::new();
+    let names: Vec<_> =
+        passes.iter().map(Point::name).filter(|name| seen.insert(name.clone())).collect();
+    Err(Error::new(format!("`{}` has no dump of `{pass}`", path.display()))
+        .help(format!("it has: {}", names.join(", "))))
 }
 
 /// Keeps each unit's dump at `pass`, or else its latest.

@@ -1,14 +1,16 @@
 //! The `regraft` command.
 
 mod check;
+mod compare;
 mod compiler;
+mod diff;
 mod dump;
 mod filter;
 mod inject;
 mod inputs;
-mod line_diff;
 mod opt;
 mod output;
+mod passes;
 mod print;
 mod show;
 
@@ -16,10 +18,12 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Read, rewrite and reinject GCC RTL dumps and LLVM MIR
+/// Diff, rewrite and reinject GCC RTL dumps and LLVM MIR
 #[derive(Parser)]
 #[command(name = "regraft", version, after_help = AFTER_HELP)]
 enum Command {
+    Diff(diff::Options),
+    Passes(passes::Options),
     Print(print::Options),
     Check(check::Options),
     #[command(subcommand)]
@@ -30,19 +34,22 @@ enum Command {
 }
 
 const AFTER_HELP: &str = "\
-Example:
+Examples:
+  regraft diff before.mir after.mir
   regraft dump --after asmcons -o f.rtl -- gcc -O2 -c f.c
   regraft opt -p split-critical-edges f.rtl -o new.rtl
   regraft inject new.rtl -- gcc -O2 -c f.c -o f.o
 
-Exit status: 0 for success, 1 if a check failed or nothing was found, 2 for an error.";
+Exit status: 0 for success, 1 if dumps differ, a check failed or nothing was found, 2 for an error.";
 
-/// A check failed, or nothing was found.
+/// Dumps differ, a check failed, or nothing was found.
 const FAILED: u8 = 1;
 const ERROR: u8 = 2;
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
+        Command::Diff(options) => diff::run(&options),
+        Command::Passes(options) => passes::run(&options),
         Command::Print(options) => print::run(&options),
         Command::Check(options) => check::run(&options),
         Command::Show(analysis) => show::run(&analysis),

@@ -1,17 +1,18 @@
 //! `regraft opt`.
 
 use std::collections::HashSet;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
+use regraft::diff::{self, Detail, Differ};
 use regraft::passes::BUILTINS;
-use regraft::report::{PassSummary, json_line};
-use regraft::source::AtomicFile;
-use regraft::{Error, Pipeline, Result};
+use regraft::report::{DiffText, Layout, PassSummary, json_line};
+use regraft::source::{AtomicFile, Source};
+use regraft::{Dump, Error, Pipeline, Result};
 
+use crate::compare::CONTEXT;
 use crate::inputs::{File, Inputs};
-use crate::line_diff::LineDiff;
-use crate::output::{self, Output};
+use crate::output::{self, Colour, Output};
 
 /// Run passes on dumps
 #[derive(clap::Args)]
@@ -34,6 +35,9 @@ pub struct Options {
     /// Print what changed instead of the result
     #[arg(long)]
     diff: bool,
+
+    #[command(flatten)]
+    colour: Colour,
 
     /// Write a line of JSON for each function and pass
     #[arg(long, value_name = "FILE")]
@@ -58,23 +62,29 @@ pub fn run(options: &Options) -> Result<u8> {
     let mut summary = PassSummary::default();
     let mut results = Vec::new();
     for file in &files {
-        let dump = options.inputs.open(file)?;
+        let dump = options.inputs.selection.open(&file.path)?;
         let mut out = destination(options, file, files.len())?;
-        let mut diff = options.diff.then(|| LineDiff::new(dump.source().name()));
-        let mut discard = io::sink();
-        let writer: &mut dyn Write = if let Some(out) = &mut out { out } else { &mut discard };
-        pipeline.rewrite(&dump, writer, |listing, text, reports| {
+        let mut rewritten = Vec::new();
+        let writer: &mut dyn Write = match &mut out {
+            Some(out) if !options.diff => out,
+            _ => &mut rewritten,
+        };
+        pipeline.rewrite(&dump, writer, |_, _, reports| {
             summary.add(&reports);
             if let Some(report) = &mut report {
                 reports.iter().try_for_each(|each| {
                     report.write_all(json_line(dump.source().name(), each).as_bytes())
                 })?;
             }
-            diff.as_mut().zip(text).map_or(Ok(()), |(diff, text)| diff.print(listing, text))
+            Ok(())
         })?;
+        if options.diff {
+            out.iter_mut().try_for_each(|out| out.write_all(&rewritten))?;
+            print_diff(options, &dump, rewritten)?;
+        }
         results.extend(out.map(Output::close).transpose()?);
     }
-    if let Some(status) = options.inputs.filter.nothing_found() {
+    if let Some(status) = options.inputs.selection.filter.nothing_found() {
         return Ok(status);
     }
     // No file is replaced until all have been written.
@@ -87,6 +97,18 @@ pub fn run(options: &Options) -> Result<u8> {
             .map_or("no functions", str::trim_end),
     );
     Ok(0)
+}
+
+fn print_diff(options: &Options, old: &Dump, rewritten: Vec<u8>) -> Result<()> {
+    let new = Dump::new(Source::new(old.source().name(), rewritten))?;
+    let differ =
+        Differ::new(diff::Options { detail: Detail::Context(CONTEXT), ..Default::default() });
+    let mut out = Output::create(None)?;
+    let mut text = DiffText::new(Layout::Unified, options.colour.suits(&out));
+    for function in differ.dumps(old, &options.inputs.selection.narrow(new))? {
+        out.write_all(text.function(&function, false).as_bytes())?;
+    }
+    out.commit()
 }
 
 fn check_names_differ(options: &Options, files: &[File]) -> Result<()> {

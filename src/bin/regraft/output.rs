@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use clap::ColorChoice;
 use clap::builder::styling::{AnsiColor, Style};
 use regraft::source::{AtomicFile, ClosedFile};
 use regraft::{Error, Result};
@@ -81,7 +82,8 @@ pub fn warning(message: impl Display) {
 
 fn labelled(label: &str, color: AnsiColor, message: impl Display) {
     let style = Style::new().bold().fg_color(Some(color.into()));
-    let lines: Vec<_> = message.to_string().lines().map(regraft::report::printable).collect();
+    let message = message.to_string();
+    let lines: Vec<_> = message.lines().map(regraft::report::printable).collect();
     status(format_args!("{style}{label}{style:#}: {}", lines.join("\n")));
 }
 
@@ -90,7 +92,20 @@ pub fn status(message: impl Display) {
     _ = writeln!(anstream::stderr(), "{message}");
 }
 
-/// `1 function`, `2 functions`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+#[derive(clap::Args)]
+pub struct Colour {
+    /// When to use colour
+    #[arg(long, value_enum, value_name = "WHEN", default_value_t)]
+    color: ColorChoice,
+}
+
+impl Colour {
+    pub fn suits(&self, output: &Output) -> bool {
+        match (self.color, output) {
+            (ColorChoice::Auto, Output::Standard(_)) => {
+                anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+            }
+            (choice, _) => choice == ColorChoice::Always,
+        }
+    }
 }

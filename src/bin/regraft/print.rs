@@ -40,10 +40,10 @@ enum Format {
 pub fn run(options: &Options) -> Result<u8> {
     let mut out = Output::create(options.output.as_deref())?;
     for file in options.inputs.files()? {
-        let dump = options.inputs.open(&file)?;
-        print(&dump, options.format, !options.inputs.filter.is_given(), &mut out)?;
+        let dump = options.inputs.selection.open(&file.path)?;
+        print(&dump, options.format, !options.inputs.selection.filter.is_given(), &mut out)?;
     }
-    options.inputs.filter.nothing_found().map_or_else(|| out.commit().map(|()| 0), Ok)
+    options.inputs.selection.filter.nothing_found().map_or_else(|| out.commit().map(|()| 0), Ok)
 }
 
 fn print(dump: &Dump, format: Format, is_whole: bool, out: &mut Output) -> Result<()> {

@@ -7,7 +7,7 @@ use regraft::Result;
 use regraft::analysis::Stats;
 use regraft::report::StatsTable;
 
-use crate::inputs::Inputs;
+use crate::inputs::{Inputs, one_for_each_function};
 use crate::output::{self, Output};
 
 /// Show an analysis of dumps
@@ -23,7 +23,7 @@ pub struct Options {
     #[command(flatten)]
     inputs: Inputs,
 
-    /// In a folder, take each compilation unit's dump of this pass instead of its last
+    /// In a folder or a log, take the dump of this pass instead of the last
     #[arg(long)]
     pass: Option<String>,
 
@@ -51,12 +51,15 @@ pub fn run(Analysis::Stats(options): &Analysis) -> Result<u8> {
         "an input",
     )?;
     for file in &files {
-        let dump = options.inputs.open(file)?;
+        let mut dump = options.inputs.selection.open(&file.path)?;
+        if dump.is_log() {
+            one_for_each_function(&mut dump, options.pass.as_deref())?;
+        }
         if options.format == Format::Json {
             let line =
                 |listing: regraft::Listing<'_>| Ok(StatsTable::json(listing, &listing.function()?));
             dump.for_each(line, |_, line| Ok(out.write_all(line.as_bytes())?))?;
-        } else if dump.listings().len() > 0 || !options.inputs.filter.is_given() {
+        } else if dump.listings().len() > 0 || !options.inputs.selection.filter.is_given() {
             let mut table = StatsTable::default();
             dump.for_each(
                 |listing| Ok(Stats::new(&listing.function()?)),
@@ -71,5 +74,5 @@ pub fn run(Analysis::Stats(options): &Analysis) -> Result<u8> {
             }
         }
     }
-    options.inputs.filter.nothing_found().map_or_else(|| out.commit().map(|()| 0), Ok)
+    options.inputs.selection.filter.nothing_found().map_or_else(|| out.commit().map(|()| 0), Ok)
 }

@@ -10,9 +10,7 @@ use nom::combinator::opt;
 use super::{END, START};
 use crate::mir::yaml::{Parser, parse_with};
 use crate::source::Fault;
-use crate::syntax::parser::{
-    Input, Step, Token, blanks, expected, line, line_end, next_line,
-};
+use crate::syntax::parser::{Input, Step, Token, blanks, expected, line, line_end, next_line};
 use crate::syntax::{Kind, Noise, Role, Space, Tree};
 
 const SIGNIFICANT: Role = Role::Significant;
@@ -33,7 +31,8 @@ fn starts_body(input: Input<'_>) -> bool {
 
 /// The input after the `fi#`, `cp#` or `%jump-table.` that opens a row, and what the row numbers.
 fn row_start(input: Input<'_>) -> Option<(Input<'_>, Space)> {
-    let starts = [("fi#", Space::Slot), ("cp#", Space::Constant), ("%jump-table.", Space::JumpTable)];
+    let starts =
+        [("fi#", Space::Slot), ("cp#", Space::Constant), ("%jump-table.", Space::JumpTable)];
     starts.iter().find_map(|&(start, space)| Some((input.strip_prefix(start.as_bytes())?, space)))
 }
 
@@ -61,7 +60,11 @@ impl Parser {
 
     fn rest_of_line<'a>(&mut self, input: Input<'a>) -> Input<'a> {
         let end = &input[line(input).trim_ascii_end().len()..];
-        if end.len() < input.len() { self.tree.leaf(Kind::Word, SIGNIFICANT, input, end) } else { end }
+        if end.len() < input.len() {
+            self.tree.leaf(Kind::Word, SIGNIFICANT, input, end)
+        } else {
+            end
+        }
     }
 
     /// Reads `Title: value`, and any rows below it.
@@ -103,7 +106,12 @@ impl Parser {
         while let Some(at) = memchr(b'%', line(input)) {
             let (words, name) = (input[..at].trim_ascii(), &input[at..]);
             if !words.is_empty() {
-                self.tree.leaf(Kind::Word, SIGNIFICANT, blanks(input), &blanks(input)[words.len()..]);
+                self.tree.leaf(
+                    Kind::Word,
+                    SIGNIFICANT,
+                    blanks(input),
+                    &blanks(input)[words.len()..],
+                );
             }
             let register = Role::Numbered(Space::Register);
             input = self

@@ -105,7 +105,8 @@ pub(crate) fn target(text: &[u8], sections: &[Section]) -> Option<&'static Targe
         opcodes.iter().filter(|name| target.llvm.tables.opcode(name).is_some()).count()
     };
     let is_32_bit = || {
-        let marks = |listing| ["$rsp", "$rip", "gr64", "RET64"].map(|m| contains(listing, m.as_bytes()));
+        let marks =
+            |listing| ["$rsp", "$rip", "gr64", "RET64"].map(|m| contains(listing, m.as_bytes()));
         !listings().take(SAMPLE).flat_map(marks).any(|is_wide| is_wide)
     };
     let family = Target::all().find(|target| known(target) * 20 > opcodes.len() * 19)?;

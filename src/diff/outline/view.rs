@@ -1,0 +1,49 @@
+//! What is compared of two functions.
+
+use crate::diff::Hidden;
+use crate::model::{Dialect, Function};
+use crate::rtl::Code;
+use crate::syntax::{Kind, Node, Noise, Role};
+
+/// Some facts are in a dump only if it was made in a certain way. They are compared if both have
+/// them, so that the way in which two dumps were made is not taken for a change in the code.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::diff) struct View {
+    /// The kinds that are compared after all.
+    pub shown: Hidden,
+    /// The hidden kinds of which it is still to be found out whether they differ.
+    pub tallied: Hidden,
+    /// The frame size and the constants, which `regraft dump` records.
+    pub(super) has_facts: bool,
+    /// The edges that no insn shows, which `-blocks` lists.
+    pub(super) has_edges: bool,
+    /// The unwinding directives. On some targets it takes `-g` to get any.
+    pub(super) has_cfi: bool,
+}
+
+impl View {
+    pub(in crate::diff) fn new([old, new]: [&Function; 2], shown: Hidden, tallied: Hidden) -> Self {
+        let any = |function: &Function, test: fn(Node<'_>) -> bool| {
+            function.dialect == Dialect::Rtl && function.tree.roots().any(test)
+        };
+        let lists_edges = |function| any(function, |root| root.kind() == Kind::BlockHeader);
+        let has_debug = |function| any(function, |root| root.role() == Role::Noise(Noise::Debug));
+        let only_for_debug = |one, other| {
+            has_debug(one) && any(one, is_cfi) && !any(other, is_cfi) && !has_debug(other)
+        };
+        Self {
+            shown,
+            tallied: tallied - shown,
+            has_facts: old.facts.frame_size.is_some() && new.facts.frame_size.is_some(),
+            has_edges: lists_edges(old) && lists_edges(new),
+            has_cfi: !only_for_debug(old, new) && !only_for_debug(new, old),
+        }
+    }
+}
+
+pub(super) fn is_cfi(root: Node<'_>) -> bool {
+    let is_named = |kind: Node<'_>| kind.text().starts_with(b"NOTE_INSN_CFI");
+    root.kind() == Kind::Insn
+        && Code::of(root) == Code::Note
+        && root.child(Kind::Word).is_some_and(is_named)
+}
