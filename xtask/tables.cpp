@@ -16,6 +16,8 @@
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/Target/TargetOptions.h"
 
+#include <map>
+
 using namespace llvm;
 
 namespace {
@@ -26,9 +28,13 @@ std::string lower(StringRef Name) { return Name.lower(); }
 void printRegisters(const TargetRegisterInfo &Info) {
   for (unsigned Reg = 1; Reg < Info.getNumRegs(); ++Reg) {
     outs() << "registers " << lower(Info.getName(Reg));
-    for (MCRegUnitIterator Unit(Reg, &Info); Unit.isValid(); ++Unit) {
+    // By their lanes, so that the least significant comes first.
+    std::multimap<LaneBitmask, decltype((*MCRegUnitMaskIterator()).first)> Units;
+    for (MCRegUnitMaskIterator Unit(Reg, &Info); Unit.isValid(); ++Unit)
+      Units.emplace((*Unit).second, (*Unit).first);
+    for (const auto &Unit : Units) {
       char Separator = ' ';
-      for (MCRegUnitRootIterator Root(*Unit, &Info); Root.isValid(); ++Root, Separator = '+')
+      for (MCRegUnitRootIterator Root(Unit.second, &Info); Root.isValid(); ++Root, Separator = '+')
         outs() << Separator << lower(Info.getName(*Root));
     }
     outs() << '\n';

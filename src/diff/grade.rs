@@ -29,7 +29,8 @@ impl Grades {
             grades[pair[OLD] as usize] = by_text(outlines, alignment, pair);
             candidates.extend((grades[pair[OLD] as usize] == Grade::Reassigned).then_some(pair));
         }
-        if candidates.is_empty() {
+        let may_be_recomputed = |line| outlines[NEW].line(line).nature == Nature::Pure;
+        if candidates.is_empty() && !alignment.lines.free(NEW).any(may_be_recomputed) {
             return Self { grades, recomputed: Default::default() };
         }
         let judge = Judge::new(outlines, alignment);

@@ -196,7 +196,7 @@ impl Function {
         )
     }
 
-    /// The pieces of a register.
+    /// The pieces of a register. In MIR, the least significant comes first.
     pub fn units(&self, register: RegId) -> &[Unit] {
         let range = &self[register].units;
         &self.parts.units[range.start as usize..range.end as usize]

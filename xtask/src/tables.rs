@@ -24,7 +24,7 @@ const TABLES: [(&str, &str); 4] = [
 ];
 
 const LEGEND: &str = "\
-# registers: NAME UNIT...             Two registers overlap if they share a unit.
+# registers: NAME UNIT...             Least significant first. Registers that share one overlap.
 # classes:   NAME BITS REGISTER...
 # masks:     NAME REGISTER...         The registers that a call preserves.
 # opcodes:   NAME FLAGS [USE=DEF]...  USE=DEF ties two operands, by index.
@@ -109,17 +109,16 @@ impl Table {
         known.unwrap_or_else(|| vec![root.to_owned()])
     }
 
-    /// Replaces the units' names with dense numbers, ascending within each register.
+    /// Replaces the units' names with dense numbers.
     fn number_units(&mut self) {
         let mut numbers = BTreeMap::new();
         for units in self.registers.values_mut() {
             let mut numbered = Vec::new();
             for unit in units.drain(..) {
                 let next = numbers.len();
-                numbered.push(*numbers.entry(unit).or_insert(next));
+                let number = *numbers.entry(unit).or_insert(next);
+                numbered.extend((!numbered.contains(&number)).then_some(number));
             }
-            numbered.sort_unstable();
-            numbered.dedup();
             units.extend(numbered.iter().map(usize::to_string));
         }
     }

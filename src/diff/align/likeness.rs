@@ -3,7 +3,8 @@
 use super::pairs::Pairs;
 use crate::diff::hash::{bit, mix, overlap};
 use crate::diff::outline::{Holder, Line, Outline, Subject};
-use crate::model::Effects;
+use crate::model::{Dialect, Effects};
+use crate::syntax::Kind;
 
 /// What is compared of a line, with its names in terms that both sides share.
 pub(super) struct Features<'a> {
@@ -15,6 +16,8 @@ pub(super) struct Features<'a> {
     /// Whether it calls, and whether it ends a block.
     control: Effects,
     has_slot: bool,
+    /// How a MIR opcode starts, which the forms of one operation have in common.
+    operation: &'a [u8],
 }
 
 impl<'a> Features<'a> {
@@ -30,12 +33,18 @@ impl<'a> Features<'a> {
         });
         let effects =
             outline.insn(line).map(|insn| outline.function[insn].effects).unwrap_or_default();
+        let is_mir = outline.function.dialect == Dialect::Mir;
+        let opcode = outline
+            .insn(line)
+            .filter(|_| is_mir)
+            .and_then(|insn| outline.function.syntax(insn).child(Kind::Head));
         Self {
             line: outline.line(line),
             bag: mentioned.fold(outline.line(line).words, |bag, name| bag | bit(name)),
             result,
             control: effects & (Effects::CALL | Effects::TERMINATOR),
             has_slot: places.iter().any(|place| matches!(place.holder, Holder::Slot { .. })),
+            operation: opcode.and_then(|opcode| opcode.text().get(..4)).unwrap_or_default(),
         }
     }
 
@@ -54,6 +63,7 @@ impl<'a> Features<'a> {
         let signs = [
             (has_one_result, 0.3),
             (ours.loose == theirs.loose, 0.4),
+            (!self.operation.is_empty() && self.operation == other.operation, 0.15),
             (
                 !self.control.is_empty()
                     || matches!(ours.subject, Subject::Header(_) | Subject::Ending(_)),

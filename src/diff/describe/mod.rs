@@ -2,6 +2,7 @@
 
 mod order;
 mod ranges;
+mod remarks;
 mod rows;
 
 use super::align::{Alignment, NEW, OLD, SIDES};

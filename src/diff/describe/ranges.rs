@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::rows::{Writer, role};
+use super::remarks::role;
+use super::rows::Writer;
 use crate::diff::align::{Alignment, NEW, OLD, SIDES};
 use crate::diff::outline::{Outline, Printer};
 use crate::diff::values::{Range, ranges};

@@ -8,14 +8,13 @@ use super::order::{Entry, Order};
 use crate::analysis::{Graph, Loops};
 use crate::diff::align::{NEW, OLD, SIDES};
 use crate::diff::grade::Grade;
-use crate::diff::outline::{Holder, Nature, Outline, Printer, Subject, Verbosity};
+use crate::diff::outline::{Holder, Outline, Printer, Subject, Verbosity};
 use crate::diff::{Change, Detail, Hidden, Hunk, Line, Options, Row, Sketch};
-use crate::model::Effects;
 
 pub(super) struct Writer<'w, 'f> {
-    outlines: [&'w Outline<'f>; 2],
+    pub outlines: [&'w Outline<'f>; 2],
     /// Absent if only one side has the function.
-    order: Option<&'w Order<'w, 'f>>,
+    pub order: Option<&'w Order<'w, 'f>>,
     options: Options,
     loops: [OnceCell<Loops>; 2],
     /// For each side, the last offset that was asked about and its line.
@@ -79,7 +78,7 @@ impl<'w, 'f> Writer<'w, 'f> {
         self.block_started(side, line)
     }
 
-    fn block_started(&self, side: usize, line: u32) -> Option<u32> {
+    pub(super) fn block_started(&self, side: usize, line: u32) -> Option<u32> {
         match self.outlines[side].line(line).subject {
             Subject::Header(block) => Some(block.index() as u32),
             _ => None,
@@ -102,12 +101,12 @@ impl<'w, 'f> Writer<'w, 'f> {
         loops.depth((block as usize).into())
     }
 
-    fn block_name(&self, side: usize, block: u32) -> String {
+    pub(super) fn block_name(&self, side: usize, block: u32) -> String {
         self.print(side, |printer| printer.name("bb.", block))
     }
 
     /// Calls `print` with a printer that gives the new side the old side's names.
-    fn print<T>(&self, side: usize, print: impl FnOnce(Printer<'_, 'f>) -> T) -> T {
+    pub(super) fn print<T>(&self, side: usize, print: impl FnOnce(Printer<'_, 'f>) -> T) -> T {
         let [old, new] = self.outlines;
         let rename = |id: u32, out: &mut Vec<u8>| match self
             .order
@@ -138,7 +137,7 @@ impl<'w, 'f> Writer<'w, 'f> {
     }
 
     /// The texts of two lines that differ, with as much of them as it takes to see that.
-    fn contrast(&self, pair: [u32; 2]) -> [String; 2] {
+    pub(super) fn contrast(&self, pair: [u32; 2]) -> [String; 2] {
         let texts = |verbosity| SIDES.map(|side| self.text(side, pair[side], verbosity));
         let ladder = [Verbosity::Brief, Verbosity::Full, Verbosity::Everything]
             .into_iter()
@@ -192,114 +191,6 @@ impl<'w, 'f> Writer<'w, 'f> {
         number
     }
 
-    fn remark(&self, entry: Entry, pair: Option<([u32; 2], Grade)>) -> Option<String> {
-        let (side, line) = entry.line();
-        let Some((pair, grade)) = pair.filter(|_| entry.change != Change::Same) else {
-            return (entry.change != Change::Same)
-                .then(|| self.remark_on_unpaired(side, line))
-                .flatten();
-        };
-        let how = match grade {
-            Grade::Same => None,
-            Grade::Reassigned => Some(self.exchanges(pair)),
-            Grade::Changed => self.folded(pair).map(str::to_owned),
-            Grade::Misreads(position) => {
-                let place = self.outlines[NEW].places(pair[NEW]).get(usize::from(position));
-                place.map(|&place| {
-                    format!(
-                        "{} holds another value",
-                        self.print(NEW, |printer| printer.place(pair[NEW], place))
-                    )
-                })
-            }
-        };
-        if !matches!(entry.change, Change::MovedAway | Change::MovedHere) {
-            return how;
-        }
-        let how =
-            how.or((grade == Grade::Changed).then(|| "changed".to_owned())).filter(|_| side == NEW);
-        Some(self.journey(side, pair) + &how.map_or(String::new(), |how| format!("; {how}")))
-    }
-
-    fn remark_on_unpaired(&self, side: usize, line: u32) -> Option<String> {
-        if let Some(block) = self.block_started(side, line) {
-            return Some(self.loop_depth(side, block))
-                .filter(|&depth| depth > 0)
-                .map(|depth| format!("loop depth {depth}"));
-        }
-        let is_recomputed = self.order?.grades.is_recomputed(side, line) && side == NEW;
-        role(self.outlines[side].line(line).nature)
-            .or(is_recomputed.then_some("recomputed"))
-            .map(str::to_owned)
-    }
-
-    /// Where a line has gone to, for the old side, or has come from, for the new.
-    fn journey(&self, side: usize, pair: [u32; 2]) -> String {
-        let other = 1 - side;
-        let [here, there] =
-            [side, other].map(|side| self.outlines[side].block_of(pair[side]).unwrap_or(0));
-        if self.block_started(side, pair[side]).is_some() {
-            let verb = ["block moved to", "block moved from"][side];
-            return there.checked_sub(1).map_or(format!("{verb} the start"), |before| {
-                format!("{verb} after {}", self.block_name(other, before))
-            });
-        }
-        let stays = self
-            .order
-            .is_some_and(|order| order.alignment.names.partner(side, here) == Some(there));
-        match stays {
-            true => "moved within the block".to_owned(),
-            false => {
-                format!("{} {}", ["moved to", "moved from"][side], self.block_name(other, there))
-            }
-        }
-    }
-
-    /// The registers and slots of a reassigned line, as in `%3 → %9, $eax → $ecx`.
-    fn exchanges(&self, pair: [u32; 2]) -> String {
-        let [old, new] = SIDES.map(|side| {
-            let places = self.outlines[side].places(pair[side]).iter();
-            self.print(side, |printer| {
-                places.map(|&place| printer.place(pair[side], place)).collect::<Vec<_>>()
-            })
-        });
-        let mut exchanges = Vec::new();
-        for exchange in old
-            .iter()
-            .zip(&new)
-            .filter(|(old, new)| old != new)
-            .map(|(old, new)| format!("{old} → {new}"))
-        {
-            if !exchanges.contains(&exchange) {
-                exchanges.push(exchange);
-            }
-        }
-        if exchanges.is_empty() {
-            format!("was {}", self.contrast(pair)[OLD])
-        } else {
-            exchanges.join(", ")
-        }
-    }
-
-    /// What a line has become that now works on a spill slot, or no longer does.
-    fn folded(&self, pair: [u32; 2]) -> Option<&'static str> {
-        let [old, new] = SIDES.map(|side| {
-            let outline = self.outlines[side];
-            outline.insn(pair[side]).map_or(Effects::empty(), |insn| {
-                outline.function[insn].effects & (Effects::SPILL | Effects::RELOAD)
-            })
-        });
-        role(self.outlines[NEW].line(pair[NEW]).nature).filter(|_| !(old | new).is_empty()).or(
-            match (old.is_empty(), new) {
-                (true, Effects::RELOAD) => Some("folded reload"),
-                (true, Effects::SPILL) => Some("folded spill"),
-                (true, both) if !both.is_empty() => Some("folded reload and spill"),
-                (false, none) if none.is_empty() => Some("no longer on a spill slot"),
-                _ => None,
-            },
-        )
-    }
-
     pub(super) fn sketch(&self, side: usize) -> Sketch {
         let outline = self.outlines[side];
         let function = outline.function;
@@ -327,14 +218,5 @@ impl<'w, 'f> Writer<'w, 'f> {
                 .collect(),
             registers: registers.into_iter().flatten().collect(),
         }
-    }
-}
-
-pub(super) fn role(nature: Nature) -> Option<&'static str> {
-    match nature {
-        Nature::Copy => Some("copy"),
-        Nature::Spill => Some("spill"),
-        Nature::Reload => Some("reload"),
-        Nature::Pure | Nature::Other => None,
     }
 }

@@ -27,17 +27,14 @@ impl<'f> Tables<'f> {
     pub(super) fn new(function: &'f Function) -> Self {
         let keys = Keys::of(&function.tree);
         let class = |row| Some((id(row)?.text(), field(row, "class")?.text()));
-        let mut stores = function.insns().filter(|&insn| function[insn].is(Effects::STORE));
+        let changes_argument = [&b"into %fixed-stack."[..], b"on %fixed-stack."]
+            .map(|words| contains(function.text(), words));
         Self {
             classes: keys.rows("registers").filter_map(class).collect(),
             spill_slots: spill_slots(&function.tree, &keys),
-            has_constant_arguments: !stores.any(|store| names_fixed_slot(function.syntax(store))),
+            has_constant_arguments: changes_argument == [false; 2],
         }
     }
-}
-
-fn names_fixed_slot(insn: Node<'_>) -> bool {
-    insn.subtree().any(|leaf| leaf.role() == Role::Numbered(Space::FixedSlot))
 }
 
 pub(super) fn is_location(operand: Node<'_>) -> bool {
@@ -90,6 +87,13 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
         let (syntax, effects) = (self.function.syntax(insn), self.function[insn].effects);
         let nature = self.nature(insn);
         let value = self.moved_operand(insn).map(Node::id);
+        // The slot comes first, as the register that it stands for would if it were the result.
+        let mut accessed = syntax.child(Kind::Memory).into_iter().flat_map(Node::children);
+        if let Some(slot) = accessed.find(|&leaf| self.is_spill_slot(leaf)) {
+            let (reads, writes) =
+                (effects.contains(Effects::RELOAD), effects.contains(Effects::SPILL));
+            self.place(Holder::Slot { reads, writes }, numbered(slot), Default::default());
+        }
         // A tail call may find its callee in any register.
         self.is_fixed = effects.contains(Effects::RETURN) && !effects.contains(Effects::CALL);
         self.children(syntax, |pen, child| match child.kind() {
@@ -102,14 +106,12 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
                 pen.node(child);
                 pen.insn = Some(insn);
             }
+            // The rewriter leaves this of a copy that has become one from a register to itself.
+            Kind::Head if matches!(child.text(), b"KILL" | b"COPY") => {
+                pen.assignment(true, |pen| pen.node(child))
+            }
             _ => pen.node(child),
         });
-        let accessed = syntax.child(Kind::Memory).into_iter().flat_map(Node::children);
-        if let Some(slot) = accessed.into_iter().find(|&leaf| self.is_spill_slot(leaf)) {
-            let (reads, writes) =
-                (effects.contains(Effects::RELOAD), effects.contains(Effects::SPILL));
-            self.place(Holder::Slot { reads, writes }, numbered(slot), Default::default());
-        }
         nature
     }
 
@@ -118,7 +120,8 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
         let is_invariant = |memory: Node<'_>| {
             let marks = ["invariant load", "from constant-pool", "from got", "from jump-table"];
             marks.iter().any(|mark| contains(memory.text(), mark.as_bytes()))
-                || self.speller.mir.has_constant_arguments && names_fixed_slot(memory)
+                || self.speller.mir.has_constant_arguments
+                    && contains(memory.text(), b"from %fixed-stack.")
         };
         let moves = || self.moved_operand(insn).is_some();
         match effects - Effects::BUNDLED {
@@ -163,7 +166,7 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
     pub(super) fn mir_node(&mut self, node: Node<'f>) {
         match (node.kind(), numbered(node)) {
             (_, Some(name)) => self.assignment(self.is_spill_slot(node), |pen| pen.name(name)),
-            (Kind::Operand, _) if node.tag() & REGISTER != 0 => self.operand(node),
+            (Kind::Operand, _) if node.tag() & REGISTER != 0 => self.register_operand(node),
             _ if !node.is_leaf() => self.children(node, Self::node),
             (Kind::Word | Kind::Operand, _) => self.text(node.text()),
             _ => self.word(node.text()),
@@ -183,7 +186,7 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
         }
     }
 
-    fn operand(&mut self, operand: Node<'f>) {
+    fn register_operand(&mut self, operand: Node<'f>) {
         let has = |bit| operand.tag() & bit != 0;
         let register = operand.child(Kind::Register);
         let is_remark = has(IMPLICIT) && self.only_widens(operand);

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::names::{Name, is_numbered};
-use super::pen::{Pen, Sink, Speller, numbered};
+use super::pen::{Ink, Pen, Sink, Speller, numbered};
 use super::view::is_cfi;
 use super::{Family, Holder, Nature, Subject, View};
 use crate::diff::Hidden;
@@ -246,19 +246,14 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
 
     pub(super) fn rtl_node(&mut self, node: Node<'f>) {
         match (node.kind(), Code::of(node)) {
-            (Kind::Expr, Code::Reg) => self.register(node, node),
-            (Kind::Expr, Code::Subreg) if is_register(node) => {
-                self.register(node, node.child(Kind::Expr).unwrap_or(node));
+            (Kind::Expr, Code::Reg | Code::Subreg | Code::Nullary | Code::Mem) => {
+                self.operand(node, false)
             }
-            (Kind::Expr, Code::Nullary) if Head::of(node).name() == b"scratch" => {
-                self.register(node, node)
-            }
-            (Kind::Expr, Code::Mem) => self.memory(node, false),
             (Kind::Expr, Code::Set | Code::Clobber) => {
                 let first = node.child(Kind::Expr).map(Node::id);
-                self.children(node, |pen, child| match Code::of(child) {
-                    Code::Mem => pen.memory(child, Some(child.id()) == first),
-                    _ => pen.node(child),
+                self.children(node, |pen, child| match Some(child.id()) == first {
+                    true => pen.operand(child, true),
+                    false => pen.node(child),
                 });
             }
             (Kind::Expr, Code::Use) => self.fixing(true, node),
@@ -313,54 +308,63 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
         self.is_fixed = outer;
     }
 
+    /// Writes an expression, which may be a register or a slot.
+    #[inline]
+    fn operand(&mut self, expr: Node<'f>, is_written: bool) {
+        match (Code::of(expr), expr.child(Kind::Expr)) {
+            (Code::Reg, _) => self.register(expr, expr, is_written),
+            (Code::Subreg, Some(reg)) if is_register(reg) => self.register(expr, reg, is_written),
+            (Code::Nullary, _) if Head::of(expr).name() == b"scratch" => {
+                self.register(expr, expr, true)
+            }
+            (Code::Mem, _) if let Some(slot) = spill_slot(expr) => {
+                let holder = Holder::Slot { reads: !is_written, writes: is_written };
+                self.place(holder, Some(Name::text(Family::Spill, slot)), Default::default());
+                let ink = self.ink;
+                self.assignment(true, |pen| pen.holder(expr, true, ink));
+            }
+            _ => self.children(expr, Self::node),
+        }
+    }
+
     /// Writes a register or a part of one. Allocation may change all of it but its mode.
     #[inline]
-    fn register(&mut self, whole: Node<'f>, reg: Node<'f>) {
+    fn register(&mut self, whole: Node<'f>, reg: Node<'f>, is_written: bool) {
         let pseudo = reg.children().nth(1).and_then(numbered);
         let is_part = whole.id() != reg.id();
-        let part = [Head::of(reg).flags(), &[], &[]];
-        let offset = || whole.child(Kind::Integer).map_or(&[][..], Node::text);
-        let part = if is_part { [part[0], Head::of(reg).mode(), offset()] } else { part };
+        // A pseudo has the same flags wherever it stands, so a change shows where it is set. A hard
+        // register's only tell of the pseudo that it stands for.
+        let has_flags = is_part || is_written && pseudo.is_some();
+        let mut part = [if has_flags { Head::of(whole).flags() } else { &[] }, &[], &[]];
+        if is_part {
+            part =
+                [part[0], Head::of(reg).mode(), whole.child(Kind::Integer).map_or(&[], Node::text)];
+        }
         self.place(Holder::Register(reg.id()), pseudo, part);
-        let is_free = pseudo.is_some() || !self.is_fixed;
-        self.holder(whole, is_free, |pen, child| match child.kind() {
-            Kind::Expr => pen.children(child, Self::node),
+        let ink = self.ink;
+        self.assignment(pseudo.is_some() || !self.is_fixed, |pen| {
+            pen.holder(whole, has_flags, ink)
+        });
+    }
+
+    /// Writes a register or a slot, with its mode in another ink.
+    #[inline]
+    fn holder(&mut self, expr: Node<'f>, has_flags: bool, mode_ink: Ink) {
+        self.children(expr, |pen, child| match (child.kind(), Code::of(child)) {
+            (Kind::Head, _) => {
+                let (named, mode) = split_mode(child.text());
+                let (name, flags) = named.split_at(Head(named).name().len());
+                pen.word(name);
+                match (flags, has_flags) {
+                    ([], _) => {}
+                    (_, true) => pen.word(flags),
+                    (_, false) => pen.aside(Hidden::DERIVED, |pen| pen.word(flags)),
+                }
+                pen.sink.word(mode, mode_ink);
+            }
+            (_, Code::Reg) => pen.holder(child, false, pen.ink),
             _ => pen.node(child),
         });
-    }
-
-    #[inline]
-    fn holder(
-        &mut self,
-        node: Node<'f>,
-        is_free: bool,
-        mut write: impl FnMut(&mut Self, Node<'f>),
-    ) {
-        let (head, ink) = (Head::of(node), self.ink);
-        self.assignment(is_free, |pen| {
-            pen.children(node, |pen, child| match child.kind() {
-                Kind::Head => {
-                    pen.word(head.name());
-                    // On a hard register these only tell of the pseudo that it stands for.
-                    match head.flags() {
-                        [] => {}
-                        flags if node.child(Kind::HardRegister).is_some() => {
-                            pen.aside(Hidden::DERIVED, |pen| pen.word(flags))
-                        }
-                        flags => pen.word(flags),
-                    }
-                    pen.sink.word(split_mode(head.0).1, ink);
-                }
-                _ => write(pen, child),
-            });
-        });
-    }
-
-    fn memory(&mut self, mem: Node<'f>, is_written: bool) {
-        let Some(slot) = spill_slot(mem) else { return self.children(mem, Self::node) };
-        let holder = Holder::Slot { reads: !is_written, writes: is_written };
-        self.place(holder, Some(Name::text(Family::Spill, slot)), Default::default());
-        self.holder(mem, true, Self::node);
     }
 
     /// Writes the alias set, the object with its offset, or the size and alignment of a `mem`.

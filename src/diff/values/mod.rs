@@ -1,20 +1,17 @@
 //! Decides whether two instructions read the same values, whichever registers hold them.
-//!
-//! Two values are the same if paired instructions made them, if they are one constant, or if they
-//! are joins in paired blocks of values that are the same. For joins in loops, that is assumed until
-//! something contradicts it.
 
 mod flow;
+mod inquiry;
 mod ranges;
 mod writes;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::align::{Alignment, NEW, OLD, SIDES};
 use super::hash::mix;
 use super::outline::{Outline, Weight};
-use crate::model::BlockId;
-use flow::{Value, ValueId, Values};
+use flow::Flow;
+use inquiry::{Inquiry, Question};
 pub(super) use ranges::{Range, ranges};
 use writes::{Machine, Maker, Origin, Treatment, Use, transfer};
 
@@ -36,6 +33,8 @@ pub(super) struct Judge<'a, 'f> {
     constants: [Vec<Option<u64>>; 2],
     /// The keys that each side has.
     known: [FxHashSet<u64>; 2],
+    /// Whether every line of the bodies has a partner, so that nothing else explains a difference.
+    is_all_paired: bool,
 }
 
 impl<'a, 'f> Judge<'a, 'f> {
@@ -62,7 +61,10 @@ impl<'a, 'f> Judge<'a, 'f> {
             (0..outline.body as u32).map(key).collect::<Vec<_>>()
         });
         let known = SIDES.map(|side| constants[side].iter().flatten().copied().collect());
-        Self { outlines, alignment, machines, constants, known }
+        let is_all_paired = SIDES.iter().all(|&side| {
+            alignment.lines.free(side).all(|line| line as usize >= outlines[side].body)
+        });
+        Self { outlines, alignment, machines, constants, known, is_all_paired }
     }
 
     /// Whether a line computes a constant that the other side has too.
@@ -138,44 +140,25 @@ impl<'a, 'f> Judge<'a, 'f> {
     /// Judges pairs of lines that differ in their registers at most. With each verdict goes the
     /// position of a place that earns it.
     pub(super) fn judge(&self, pairs: &[[u32; 2]]) -> Vec<(Verdict, usize)> {
+        if pairs.is_empty() {
+            return Vec::new();
+        }
         let mut flows =
             SIDES.map(|side| writes::flow(self.outlines[side], |line| self.treatment(side, line)));
         let mut questions = Vec::new();
-        for (index, pair) in pairs.iter().enumerate() {
+        for (index, &pair) in pairs.iter().enumerate() {
             let [old, new] = SIDES.map(|side| Use::all(self.outlines[side], pair[side]));
-            for (position, uses) in old
+            let read = old
                 .zip(new)
                 .map(<[_; 2]>::from)
                 .enumerate()
-                .filter(|(_, uses)| uses.iter().all(|used| used.reads))
-            {
-                let has_lanes = uses.iter().all(|used| used.is_hard);
-                // A move may take bits along that nothing looks at.
-                let lanes = if has_lanes && !self.outlines[OLD].line(pair[OLD]).nature.is_move() {
-                    usize::MAX
-                } else {
-                    1
-                };
-                for variables in
-                    uses[OLD].variables().zip(uses[NEW].variables()).map(<[_; 2]>::from).take(lanes)
-                {
-                    let values = SIDES.map(|side| {
-                        match (uses[side].incoming, self.outlines[side].insn(pair[side])) {
-                            (None, Some(insn)) => flows[side].before(insn, variables[side]),
-                            (from, _) => {
-                                flows[side].at_end(from.unwrap_or(0.into()), variables[side])
-                            }
-                        }
-                    });
-                    questions.push((
-                        index,
-                        position,
-                        Question { values, has_lanes, is_input: false },
-                    ));
-                }
+                .filter(|(_, uses)| uses.iter().all(|used| used.reads));
+            for (position, uses) in read {
+                let asked = self.questions(pair, uses, &mut flows);
+                questions.extend(asked.map(|question| (index, position, question)));
             }
         }
-        let values = flows.map(flow::Flow::settle);
+        let values = flows.map(Flow::settle);
         let mut inquiry = Inquiry::new(self, &values);
         let asked: Vec<_> = questions.iter().map(|&(.., question)| inquiry.ask(question)).collect();
         let answers = inquiry.answers();
@@ -187,147 +170,36 @@ impl<'a, 'f> Judge<'a, 'f> {
         }
         verdicts
     }
-}
 
-/// Are two values the same?
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Question {
-    values: [ValueId; 2],
-    /// Whether both are single units of hard registers, so that it matters which unit of a result.
-    has_lanes: bool,
-    /// Whether they are inputs of joins.
-    is_input: bool,
-}
-
-/// Questions, and those that they lead to.
-struct Inquiry<'i, 'a, 'f> {
-    judge: &'i Judge<'a, 'f>,
-    values: &'i [Values<Origin>; 2],
-    numbers: FxHashMap<Question, usize>,
-    questions: Vec<Question>,
-    /// Whether every line and block has a partner, so that nothing else explains a difference.
-    is_all_paired: bool,
-}
-
-impl<'i, 'a, 'f> Inquiry<'i, 'a, 'f> {
-    fn new(judge: &'i Judge<'a, 'f>, values: &'i [Values<Origin>; 2]) -> Self {
-        let is_all_paired = SIDES.iter().all(|&side| {
-            judge.alignment.lines.free(side).all(|line| line as usize >= judge.outlines[side].body)
-        });
-        Self { judge, values, numbers: FxHashMap::default(), questions: Vec::new(), is_all_paired }
-    }
-
-    fn ask(&mut self, mut question: Question) -> usize {
-        question.values = SIDES.map(|side| self.values[side].resolve(question.values[side]));
-        *self.numbers.entry(question).or_insert_with(|| {
-            self.questions.push(question);
-            self.questions.len() - 1
-        })
-    }
-
-    /// Each question's answer: the worst that it leads to.
-    fn answers(mut self) -> Vec<Verdict> {
-        let (mut answers, mut askers) = (Vec::new(), Vec::new());
-        while let Some(&question) = self.questions.get(answers.len()) {
-            let (answer, inputs) = match self.joined(question) {
-                Some(inputs) => (Verdict::Same, inputs),
-                None => (self.plain(question), Vec::new()),
-            };
-            for values in inputs {
-                askers.push((
-                    self.ask(Question { values, is_input: true, ..question }),
-                    answers.len(),
-                ));
-            }
-            answers.push(answer);
-        }
-        askers.sort_unstable();
-        let mut work: Vec<_> =
-            (0..answers.len()).filter(|&index| answers[index] != Verdict::Same).collect();
-        while let Some(index) = work.pop() {
-            let first = askers.partition_point(|&(asked, _)| asked < index);
-            for &(_, asker) in askers[first..].iter().take_while(|&&(asked, _)| asked == index) {
-                if answers[asker] < answers[index] {
-                    answers[asker] = answers[index];
-                    work.push(asker);
-                }
-            }
-        }
-        answers
-    }
-
-    /// If the values are joins that correspond, their inputs in pairs.
-    fn joined(&self, question: Question) -> Option<Vec<[ValueId; 2]>> {
-        let [Value::Join(old), Value::Join(new)] =
-            SIDES.map(|side| self.values[side].get(question.values[side]))
-        else {
-            return None;
-        };
-        self.judge.alignment.names.holds([old.index() as u32, new.index() as u32]).then_some(())?;
-        let [old, new] = SIDES.map(|side| {
-            let inputs = self.values[side].inputs(question.values[side]);
-            let mut inputs: Vec<_> = inputs
-                .map(|(from, value)| (from.and_then(|from| self.shared_block(side, from)), value))
-                .collect();
-            inputs.sort_unstable();
-            inputs.dedup();
-            inputs
-        });
-        let are_alike = old.iter().map(|input| input.0).eq(new.iter().map(|input| input.0));
-        are_alike.then(|| old.into_iter().zip(new).map(|(old, new)| [old.1, new.1]).collect())
-    }
-
-    /// The old side's number for a block, or for the one whose edge it was put on.
-    fn shared_block(&self, side: usize, block: BlockId) -> Option<u32> {
-        let function = self.judge.outlines[side].function;
-        let only_source = |&block: &BlockId| match function.predecessors(block) {
-            &[edge] => Some(function[edge].from),
-            _ => None,
-        };
-        let mut chain = std::iter::successors(Some(block), only_source).take(4);
-        chain.find_map(|block| self.judge.alignment.names.common(side, block.index() as u32))
-    }
-
-    fn plain(&self, question: Question) -> Verdict {
-        let Judge { outlines, alignment, machines, known, .. } = self.judge;
-        let values = SIDES.map(|side| self.values[side].get(question.values[side]));
-        // A virtual register or a slot that nothing has written.
-        let is_undefined = |side: usize| matches!(values[side], Value::Initial(variable) if machines[side].key(variable).is_none());
-        let is_same = match values {
-            _ if is_undefined(OLD) && is_undefined(NEW) => true,
-            // A hard register holds anything at all where a virtual one is undefined.
-            _ if question.is_input
-                && outlines[OLD].function.form != outlines[NEW].function.form
-                && (is_undefined(OLD) || is_undefined(NEW)) =>
-            {
-                true
-            }
-            [Value::Initial(old), Value::Initial(new)] => {
-                machines[OLD].key(old) == machines[NEW].key(new)
-            }
-            [Value::New(old), Value::New(new)] => {
-                let has_one_maker = match (old.maker, new.maker) {
-                    (Maker::Line(old), Maker::Line(new)) => alignment.lines.holds([old, new]),
-                    (old, new) => old == new,
-                };
-                has_one_maker
-                    && old.result == new.result
-                    && (old.lane == new.lane || !question.has_lanes)
-            }
-            _ => false,
-        };
-        let is_on_both_sides = |side: usize| match values[side] {
-            Value::Initial(_) => true,
-            Value::New(Origin { maker: Maker::Line(line), .. }) => alignment.lines.has(side, line),
-            Value::New(Origin { maker: Maker::Constant(key), .. }) => {
-                known[1 - side].contains(&key)
-            }
-            Value::Join(_) | Value::Copy => self.is_all_paired,
-        };
-        match is_same {
-            true => Verdict::Same,
-            false if SIDES.into_iter().all(is_on_both_sides) => Verdict::Differs,
-            false => Verdict::Unknown,
-        }
+    /// What must hold for two places to be read alike.
+    ///
+    /// A register's first unit stands for all of it, since it does so in a slot or a virtual register
+    /// too. Its other units are compared where no added or removed line would show that they differ.
+    fn questions(
+        &self,
+        pair: [u32; 2],
+        uses: [Use<'f>; 2],
+        flows: &mut [Flow<'f, Origin>; 2],
+    ) -> impl Iterator<Item = Question> {
+        let are_hard = SIDES
+            .iter()
+            .all(|&side| uses[side].is_hard && self.outlines[side].function.form.is_allocated());
+        // A move may take bits along that nothing looks at.
+        let is_whole =
+            are_hard && self.is_all_paired && !self.outlines[OLD].line(pair[OLD]).nature.is_move();
+        let units = uses[OLD].variables().zip(uses[NEW].variables()).map(<[_; 2]>::from);
+        units.take(if is_whole { usize::MAX } else { 1 }).enumerate().map(
+            move |(unit, variables)| {
+                let values = SIDES.map(|side| {
+                    uses[side].value_read(
+                        self.outlines[side],
+                        pair[side],
+                        variables[side],
+                        &mut flows[side],
+                    )
+                });
+                Question { values, has_lanes: are_hard && unit == 0, is_input: false }
+            },
+        )
     }
 }

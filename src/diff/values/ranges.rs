@@ -101,7 +101,7 @@ enum Tie {
 }
 
 /// What every place of a function holds, apart from the registers that an opcode implies.
-fn holdings(outline: &Outline<'_>, flow: &mut Flow<'_, writes::Origin>) -> Vec<Holding> {
+fn holdings<'f>(outline: &Outline<'f>, flow: &mut Flow<'f, writes::Origin>) -> Vec<Holding> {
     let mut holdings = Vec::new();
     for (line, insn) in
         (0..outline.body as u32).filter_map(|line| Some((line, outline.insn(line)?)))
@@ -113,10 +113,7 @@ fn holdings(outline: &Outline<'_>, flow: &mut Flow<'_, writes::Origin>) -> Vec<H
             });
             let Some(variable) = used.variables().next().filter(|_| !is_implied) else { continue };
             if used.reads {
-                let value = match used.incoming {
-                    Some(from) => flow.at_end(from, variable),
-                    None => flow.before(insn, variable),
-                };
+                let value = used.value_read(outline, line, variable, flow);
                 holdings.push(Holding { line, position, is_written: false, value });
             }
             if used.writes {

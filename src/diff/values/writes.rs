@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::flow::{Flow, Variable, Write};
+use super::flow::{Flow, ValueId, Variable, Write};
 use crate::diff::outline::{Holder, Nature, Outline, Place};
-use crate::model::{Access, BlockId, Builder, Effects, Function, Unit};
+use crate::model::{Access, BlockId, Builder, Effects, Function, Operand, Unit};
 
 /// Where a new value comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +33,7 @@ pub(super) struct Use<'f> {
     pub writes: bool,
     pub is_hard: bool,
     /// For a phi's input, the block at whose end it is read.
-    pub incoming: Option<BlockId>,
+    incoming: Option<BlockId>,
 }
 
 impl<'f> Use<'f> {
@@ -68,6 +68,20 @@ impl<'f> Use<'f> {
 
     pub(super) fn all(outline: &Outline<'f>, line: u32) -> impl Iterator<Item = Self> + Clone {
         outline.places(line).iter().map(move |&place| Self::of(outline, line, place))
+    }
+
+    /// The value that a line reads in one of the place's variables.
+    pub(super) fn value_read(
+        self,
+        outline: &Outline<'f>,
+        line: u32,
+        variable: Variable,
+        flow: &mut Flow<'f, Origin>,
+    ) -> ValueId {
+        match (self.incoming, outline.insn(line)) {
+            (None, Some(insn)) => flow.before(insn, variable),
+            (from, _) => flow.at_end(from.unwrap_or(0.into()), variable),
+        }
     }
 
     pub(super) fn variables(self) -> impl Iterator<Item = Variable> + Clone {
@@ -132,26 +146,32 @@ pub(super) fn flow<'f>(
     Flow::new(function, writes)
 }
 
-/// The registers that calls destroy, among those that the function reads.
+/// The registers that calls destroy, among those that the function keeps values in. No convention
+/// lists a control register or the program counter as preserved.
 struct Clobbers<'f> {
-    read: FxHashSet<Unit>,
+    assigned: FxHashSet<Unit>,
     by_convention: FxHashMap<&'f [u8], Vec<Variable>>,
 }
 
 impl<'f> Clobbers<'f> {
     fn new(outline: &Outline<'f>) -> Self {
         let function = outline.function;
-        // Until registers are allocated, none of the machine's lives across a call.
-        let registers = function.registers().filter(|_| function.form.is_allocated());
-        let read = registers.flat_map(|register| function.units(register)).copied().collect();
-        Self { read, by_convention: FxHashMap::default() }
+        let is_assigned = |operand: &&Operand| {
+            operand.writes()
+                && !operand.access.contains(Access::IMPLICIT)
+                && !function[operand.register].is_virtual
+        };
+        let assigned = function.operands().map(|operand| &function[operand]).filter(is_assigned);
+        let assigned =
+            assigned.flat_map(|operand| function.units(operand.register)).copied().collect();
+        Self { assigned, by_convention: FxHashMap::default() }
     }
 
     fn of(&mut self, outline: &Outline<'f>, line: u32) -> &[Variable] {
         let function = outline.function;
         let call = outline
             .insn(line)
-            .filter(|&insn| function[insn].is(Effects::CALL) && !self.read.is_empty());
+            .filter(|&insn| function[insn].is(Effects::CALL) && !self.assigned.is_empty());
         let Some((call, convention)) =
             call.and_then(|call| Some((call, function.convention(call)?)))
         else {
@@ -159,8 +179,9 @@ impl<'f> Clobbers<'f> {
         };
         self.by_convention.entry(convention).or_insert_with(|| {
             let clobbered = function.clobbers(call).into_iter().flatten();
-            let destroyed = clobbered
-                .filter(|unit| self.read.contains(unit) && !function.is_partly_preserved(*unit));
+            let destroyed = clobbered.filter(|unit| {
+                self.assigned.contains(unit) && !function.is_partly_preserved(*unit)
+            });
             destroyed.map(|unit| unit.index() as Variable).collect()
         })
     }
