@@ -4,19 +4,14 @@ mod common;
 
 use std::fs::File;
 
-use common::{Sandbox, finish, text};
+use common::{Sandbox, finish, json_lines, text};
 use expect_test::expect;
-use serde_json::Value;
 
 const RTL: &str = "loops.x86_64.asmcons";
 const MIR: &str = "loops.x86_64.greedy.mir";
 
 fn sandbox() -> Sandbox {
     Sandbox::with(&[&format!("rtl/{RTL}"), &format!("mir/{MIR}")])
-}
-
-fn json_lines(text: &str) -> Vec<Value> {
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 #[test]
@@ -183,28 +178,14 @@ fn mistakes_in_a_list_of_passes_are_named() {
 }
 
 #[test]
-fn the_diff_is_a_patch_from_the_input_to_the_output() {
+fn opt_prints_the_diff_of_its_input_and_its_output() {
     let sandbox = sandbox();
     for file in [RTL, MIR] {
-        let diff = sandbox
-            .run(&format!("regraft opt -p split-critical-edges {file} -o out --diff"))
-            .ok()
-            .stdout;
-        let old = text(sandbox.read(file));
-        let (old, mut new, mut next): (Vec<_>, Vec<_>, usize) =
-            (old.lines().collect(), Vec::new(), 0);
-        for line in diff.lines().skip(2) {
-            if let Some(range) = line.strip_prefix("@@ -") {
-                let start = range.split(',').next().unwrap().parse::<usize>().unwrap() - 1;
-                new.extend(&old[std::mem::replace(&mut next, start)..start]);
-                assert!(line.contains(&format!(" +{},", new.len() + 1)), "{line}");
-                continue;
-            }
-            next += usize::from(!line.starts_with('+'));
-            new.extend((!line.starts_with('-')).then_some(&line[1..]));
-        }
-        new.extend(&old[next..]);
-        assert_eq!(new, text(sandbox.read("out")).lines().collect::<Vec<_>>());
+        let ours =
+            sandbox.run(&format!("regraft opt -p split-critical-edges {file} -o out --diff")).ok();
+        let apart = sandbox.run(&format!("regraft diff {file} out")).fails(1, &[]);
+        assert!(ours.stdout.contains("\n+ bb."), "{}", ours.stdout);
+        assert_eq!(ours.stdout, apart.stdout.replace("+++ out", &format!("+++ {file}")));
     }
 }
 

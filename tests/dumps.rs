@@ -1,6 +1,8 @@
 //! What must hold for every dump that a compiler makes.
 
 mod common;
+#[path = "common/renumber.rs"]
+mod renumber;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -8,6 +10,7 @@ use std::path::Path;
 use common::{dumps, functions, parse, text};
 use libtest_mimic::{Arguments, Trial};
 use regraft::analysis::{Liveness, Stats};
+use regraft::diff::{Differ, Hidden, Options, Status};
 use regraft::dump::Writer;
 use regraft::model::{BlockId, Dialect, Effects};
 use regraft::passes::Outcome;
@@ -24,7 +27,8 @@ fn main() {
     for path in dumps() {
         let name = path.file_name().unwrap().to_string_lossy().into_owned();
         let mut checks: Vec<(&str, Check)> =
-            vec![("reads", reads), ("canonical", canonical), ("splits", splits)];
+            vec![("reads", reads), ("canonical", canonical), ("renumbered", renumbered)];
+        checks.extend((!name.ends_with(".log")).then_some(("splits", splits as Check)));
         if name.contains("-details.") {
             checks.push(("edges", edges));
             checks.extend(
@@ -73,6 +77,20 @@ fn canonical(path: &Path) {
         assert_eq!(text(again.canonical()), text(first));
         assert_eq!(Stats::new(&again), Stats::new(&function), "in {}", function.name);
     }
+}
+
+/// A diff finds nothing in a consistent renumbering, and finds that when it is told to look.
+fn renumbered(path: &Path) {
+    let (dump, name) = (Dump::open(path).unwrap(), path.to_string_lossy());
+    let new = parse(&name, renumber::renumber(&dump)).unwrap();
+    let differing = |shown| {
+        let functions =
+            Differ::new(Options { shown, ..Options::default() }).dumps(&dump, &new).unwrap();
+        functions.into_iter().filter(|function| function.status != Status::Same).collect::<Vec<_>>()
+    };
+    let found = differing(Hidden::empty());
+    assert!(found.is_empty(), "{} has {:?}", found[0].name(), found[0].counts);
+    assert_eq!(differing(Hidden::NUMBERING).len(), dump.listings().len());
 }
 
 /// The pass leaves no critical edge that it could have split, and a second run finds nothing to do.

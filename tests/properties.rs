@@ -5,16 +5,16 @@ mod common;
 use std::collections::BTreeSet;
 use std::fmt::Write as _;
 
-use common::{fixture, functions, parse};
+use common::{fixture, for_all, functions, parse};
 use petgraph::algo::{dominators::simple_fast, tarjan_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{RngSeed, TestRunner};
 use regraft::analysis::{Dominators, Frequencies, Graph, Liveness, Loops};
+use regraft::diff::{Detail, Differ, Hidden, Options, Status};
 use regraft::model::BlockId;
 use regraft::prove::verify;
-use regraft::{Function, Pipeline, report};
+use regraft::{Dump, Function, Pipeline, report};
 
 /// For each block: its successors, a register that it reads, and one that it then writes.
 type Shape = Vec<(Vec<usize>, u8, u8)>;
@@ -63,7 +63,8 @@ fn is_live(shape: &Shape, block: usize, register: u8, seen: &mut BTreeSet<usize>
                 && successors.iter().any(|&next| is_live(shape, next, register, seen)))
 }
 
-const DUMPS: [&str; 6] = [
+const DUMPS: [&str; 7] = [
+    "log/pressure.x86_64.greedy.log",
     "rtl/awkward-text.x86_64-debug.asmcons",
     "rtl/exceptions.x86_64-details.asmcons",
     "rtl/ipa-ra.x86_64-blocks.combine",
@@ -83,17 +84,23 @@ fn use_fully(text: Vec<u8>) -> regraft::Result<usize> {
     Ok(dump.listings().len())
 }
 
-fn for_all<S: Strategy>(inputs: S, check: impl Fn(S::Value)) {
-    let config = ProptestConfig {
-        rng_seed: RngSeed::Fixed(2),
-        failure_persistence: None,
-        ..ProptestConfig::default()
+/// Does all that a diff can do, and checks that `--exact` hides no more than the default.
+fn compare_fully(old: &Dump, new: &Dump) {
+    let differs = |shown| {
+        let options = Options {
+            shown,
+            detail: Detail::Whole,
+            weighs: true,
+            follows_ranges: true,
+            ..Options::default()
+        };
+        Differ::new(options)
+            .dumps(old, new)
+            .unwrap()
+            .iter()
+            .any(|function| function.status != Status::Same)
     };
-    let result = TestRunner::new(config).run(&inputs, |input| {
-        check(input);
-        Ok(())
-    });
-    result.unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(differs(Hidden::all()) >= differs(Hidden::empty()));
 }
 
 #[test]
@@ -230,8 +237,11 @@ fn damage_never_panics() {
             let start = at.index(text.len());
             text.splice(start..text.len().min(start + length * length / 40), replacement.bytes());
         }
-        if let Err(error) = use_fully(text) {
-            assert!(error.place().is_some(), "{error}");
+        match use_fully(text.clone()) {
+            Ok(_) => {
+                compare_fully(&Dump::open(fixture(file)).unwrap(), &parse("damaged", text).unwrap())
+            }
+            Err(error) => assert!(error.place().is_some(), "{error}"),
         }
     });
 }

@@ -130,7 +130,7 @@ pub struct Facts {
     pub float: Option<Vec<String>>,
     /// How often the function was entered, if there is a profile.
     pub count: Option<u64>,
-    /// The strings and pool constants that the function mentions, by symbol. Each character of a
+    /// The strings, pool constants and switch tables that the function mentions, by symbol. Each character of a
     /// string stands for one byte.
     pub constants: BTreeMap<String, String>,
 }

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use proptest::prelude::{ProptestConfig, Strategy};
+use proptest::test_runner::{RngSeed, TestRunner};
 use regraft::source::Source;
 use regraft::{Dump, Function};
 
@@ -18,7 +20,7 @@ pub fn fixture(name: &str) -> PathBuf {
 /// Every dump that a compiler made: the fixtures, or those in the folder that `cargo xtask soak` names.
 pub fn dumps() -> Vec<PathBuf> {
     let folders = env::var_os("REGRAFT_DUMPS")
-        .map_or(vec![fixture("rtl"), fixture("mir")], |folder| vec![folder.into()]);
+        .map_or(["rtl", "mir", "log"].map(fixture).into(), |folder| vec![folder.into()]);
     let entries = folders.iter().flat_map(|folder| fs::read_dir(folder).unwrap());
     let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     paths.sort();
@@ -122,4 +124,22 @@ impl Sandbox {
 pub fn finish(command: &mut Command) -> Ran {
     let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
     Ran { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+/// Checks a property on inputs that are the same in every run.
+pub fn for_all<S: Strategy>(inputs: S, check: impl Fn(S::Value)) {
+    let config = ProptestConfig {
+        rng_seed: RngSeed::Fixed(2),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    };
+    let result = TestRunner::new(config).run(&inputs, |input| {
+        check(input);
+        Ok(())
+    });
+    result.unwrap_or_else(|failure| panic!("{failure}"));
+}
+
+pub fn json_lines(text: &str) -> Vec<serde_json::Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

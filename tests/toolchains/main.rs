@@ -1,7 +1,9 @@
 //! Tests that run real compilers. One whose compiler is missing is ignored, unless `CI` is set.
 
+mod browser;
 #[path = "../common/mod.rs"]
 mod common;
+mod diff;
 mod gcc;
 mod gcc_by_hand;
 mod llvm;
@@ -75,6 +77,8 @@ fn is_installed(program: &str) -> bool {
 
 fn main() {
     let mut tests = Tests::default();
+    browser::add(&mut tests);
+    diff::add(&mut tests);
     gcc::add(&mut tests);
     gcc_by_hand::add(&mut tests);
     llvm::add(&mut tests);

@@ -1,4 +1,4 @@
-//! Installs the compilers and emulators that the tests run, on Debian 12.
+//! Installs the compilers, emulators and browser that the tests run, on Debian 12.
 
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
@@ -24,6 +24,8 @@ const FOR_TESTS: &[&str] = &[
     "clang-22",
     "llvm-22",
     "qemu-user",
+    "chromium",
+    "git",
 ];
 
 const FOR_CHORES: &[&str] =

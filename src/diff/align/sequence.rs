@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use similar::DiffOp;
 use similar::algorithms::{Capture, myers};
 
-/// How many comparisons one function may take. The largest function of SQLite needs under 1%.
+/// How many comparisons one function may take.
 pub const ALIGNMENT_CAP: u64 = 100_000_000;
 /// Sequences that are longer together are first cut at the keys that each has once.
 const LONG: usize = 400;

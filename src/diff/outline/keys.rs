@@ -87,25 +87,29 @@ impl<'f> Sink<'f> for Keys<'f> {
 
     #[inline]
     fn name(&mut self, name: Name<'f>, ink: Ink) {
+        let spelling = || match name.spelling {
+            Spelling::Number(number) | Spelling::Position(number) => number.into(),
+            Spelling::Text(text) => xxh3_64(text),
+        };
         let weight = match ink {
             Ink::Code => Weight::Code,
             Ink::Assignment => Weight::Assignment,
             Ink::Shown => Weight::Shown,
-            Ink::Hidden(_) => return,
+            Ink::Hidden(kind) => {
+                // What is hidden adds no names, and a new number for a known one is no difference.
+                let known = self.names.find(name).map(u64::from);
+                return self.tally.add(kind, known.unwrap_or_else(spelling));
+            }
         };
         self.mentions.push(Mention { name: self.names.add(name), weight });
         self.add(name.family.code().into(), ink);
         if matches!(name.family, Family::Symbol | Family::Datum) {
             stem(name.symbol()).for_each(|piece| self.word(piece, ink));
         }
-        let spelling = || match name.spelling {
-            Spelling::Number(number) | Spelling::Position(number) => number.into(),
-            Spelling::Text(text) => xxh3_64(text),
-        };
         let kind = if name.family == Family::Object { Hidden::NAMES } else { Hidden::NUMBERING };
         if self.view.shown.contains(kind) {
             self.add(spelling(), Ink::Shown);
-        } else if self.view.tallied.contains(kind) {
+        } else if self.view.tallied.contains(kind) && ink != Ink::Shown {
             self.tally.add(kind, spelling());
         }
     }

@@ -177,10 +177,13 @@ impl<'p, 'f, S: Sink<'f>> Pen<'p, 'f, S> {
     /// Writes what is of a hidden kind, if it is wanted.
     #[inline]
     pub(super) fn aside(&mut self, kind: Hidden, write: impl FnOnce(&mut Self)) {
-        if self.view.tallied.contains(kind) {
-            self.with_ink(Ink::Hidden(kind), write);
-        } else if self.view.shown.contains(kind) && !matches!(self.ink, Ink::Hidden(_)) {
-            self.with_ink(Ink::Shown, write);
+        match self.ink {
+            Ink::Hidden(outer) if outer == kind => write(self),
+            // To show either kind alone would not bring it back, so it counts for neither.
+            Ink::Hidden(_) => {}
+            _ if self.view.tallied.contains(kind) => self.with_ink(Ink::Hidden(kind), write),
+            _ if self.view.shown.contains(kind) => self.with_ink(Ink::Shown, write),
+            _ => {}
         }
     }
 

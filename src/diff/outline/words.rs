@@ -67,7 +67,7 @@ mod tests {
     #[test]
     fn names_are_found_outside_strings() {
         let text = br#"(load from %ir.p, !tbaa !5) @.str.1 &"@no !1" @llvm.x.256 @"a b" <mcsymbol .Ltmp3>"#;
-        let (mut whole, mut names) = (Vec::new(), Vec::new());
+        let (mut whole, mut names) = (Vec::<u8>::new(), Vec::new());
         for word in words(text) {
             let (Word::Plain(piece) | Word::Named(_, piece)) = word;
             whole.extend(piece);

@@ -23,8 +23,12 @@ enum Recipe {
     SqliteRtl(&'static str),
     /// `workloads/templates.cpp`, after this pass of GCC.
     TemplatesRtl(&'static str),
-    /// The whole program as one module, after instruction selection.
-    Mir(&'static Program),
+    /// A folder of SQLite after every pass of GCC.
+    SqliteRun,
+    /// The whole program as one module, where this option stops `llc`.
+    Mir(&'static Program, &'static str),
+    /// What `llc -print-changed` logs of the whole program.
+    Log(&'static Program),
 }
 
 pub const SMALL_RTL: Input =
@@ -42,9 +46,33 @@ pub const SQLITE_COMBINE: Input =
 pub const TEMPLATES_EXPAND: Input =
     Input { file: "templates.expand", recipe: Recipe::TemplatesRtl("expand") };
 
-pub const LUA_MIR: Input = Input { file: "lua.mir", recipe: Recipe::Mir(&LUA) };
+pub const LUA_MIR: Input = Input { file: "lua.mir", recipe: Recipe::Mir(&LUA, SELECTED) };
 
-pub const SQLITE_MIR: Input = Input { file: "sqlite.mir", recipe: Recipe::Mir(&SQLITE) };
+pub const SQLITE_MIR: Input = Input { file: "sqlite.mir", recipe: Recipe::Mir(&SQLITE, SELECTED) };
+
+pub const SQLITE_UD_DCE: Input =
+    Input { file: "sqlite.ud_dce", recipe: Recipe::SqliteRtl("ud_dce") };
+
+pub const SQLITE_RUN: Input = Input { file: "sqlite.all", recipe: Recipe::SqliteRun };
+
+pub const TEMPLATES_IRA: Input =
+    Input { file: "templates.ira", recipe: Recipe::TemplatesRtl("ira") };
+
+pub const TEMPLATES_RELOAD: Input =
+    Input { file: "templates.reload", recipe: Recipe::TemplatesRtl("reload") };
+
+pub const SQLITE_UNALLOCATED: Input =
+    Input { file: "sqlite.unallocated.mir", recipe: Recipe::Mir(&SQLITE, "-stop-before=greedy,1") };
+
+pub const SQLITE_SPLIT: Input =
+    Input { file: "sqlite.greedy.mir", recipe: Recipe::Mir(&SQLITE, "-stop-after=greedy,1") };
+
+pub const SMALL_COMBINE: Input =
+    Input { file: "small.combine", recipe: Recipe::Fixture("rtl/loops.x86_64.combine") };
+
+pub const LUA_LOG: Input = Input { file: "lua.log", recipe: Recipe::Log(&LUA) };
+
+const SELECTED: &str = "-stop-after=finalize-isel";
 
 impl Input {
     /// Makes the file in `folder`, unless it is there.
@@ -77,7 +105,24 @@ impl Recipe {
                 let _inside = sh.push_dir(workspace::root().join("xtask/workloads"));
                 dump_rtl(sh, "templates.cpp", pass, output)
             }
-            Self::Mir(program) => dump_mir(sh, program, output),
+            Self::SqliteRun => {
+                SQLITE.lay_out(sh)?;
+                sh.create_dir(output)?;
+                let _inside = sh.push_dir(SQLITE.folder());
+                Ok(cmd!(
+                    sh,
+                    "gcc-12 -O2 -S sqlite3.c -o /dev/null -fdump-rtl-all -dumpdir {output}/"
+                )
+                .run()?)
+            }
+            Self::Mir(program, stop) => {
+                let llc = cmd!(sh, "llc-22 -relocation-model=pic {stop} -o {output}");
+                Ok(llc.stdin(link(sh, program)?).run()?)
+            }
+            Self::Log(program) => {
+                let llc = cmd!(sh, "llc-22 -relocation-model=pic -print-changed -o /dev/null");
+                Ok(sh.write_file(output, llc.stdin(link(sh, program)?).output()?.stderr)?)
+            }
         }
     }
 }
@@ -86,7 +131,8 @@ fn dump_rtl(sh: &Shell, source: &str, pass: &str, output: &Path) -> Result<()> {
     Ok(cmd!(sh, "gcc-12 -O2 -S {source} -o /dev/null -fdump-rtl-{pass}={output}").run()?)
 }
 
-fn dump_mir(sh: &Shell, program: &Program, output: &Path) -> Result<()> {
+/// The bitcode of a whole program.
+fn link(sh: &Shell, program: &Program) -> Result<Vec<u8>> {
     program.lay_out(sh)?;
     let scratch = sh.create_temp_dir()?;
     let _inside = sh.push_dir(program.folder());
@@ -98,7 +144,5 @@ fn dump_mir(sh: &Shell, program: &Program, output: &Path) -> Result<()> {
         clang.arg("-fno-discard-value-names").args(flags).quiet().run()?;
     }
     let modules = sh.read_dir(scratch.path())?;
-    let linked = cmd!(sh, "llvm-link-22 {modules...}").output()?.stdout;
-    let llc = cmd!(sh, "llc-22 -relocation-model=pic -stop-after=finalize-isel -o {output}");
-    Ok(llc.stdin(linked).run()?)
+    Ok(cmd!(sh, "llvm-link-22 {modules...}").output()?.stdout)
 }

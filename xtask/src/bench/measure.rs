@@ -1,6 +1,6 @@
 //! Times two commands against each other, and reads their peak memory.
 
-use std::io;
+use std::io::{self, BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -19,16 +19,16 @@ pub struct Cost {
 }
 
 /// Runs the commands by turns, so that a change in the machine's load falls on both.
-pub fn compare(ours: &mut Command, peer: &mut Command) -> Result<(Cost, Cost)> {
+pub fn compare(ours: &mut Command, peer: &mut Command, may_differ: bool) -> Result<(Cost, Cost)> {
     // These fill the page cache, and show a command that fails before much time is spent.
-    once(ours)?;
-    once(peer)?;
+    once(ours, may_differ)?;
+    once(peer, may_differ)?;
 
     let (mut our_costs, mut peer_costs) = (Vec::new(), Vec::new());
     let start = Instant::now();
     while our_costs.len() < LEAST_ROUNDS || start.elapsed() < LEAST_TIME {
-        our_costs.push(once(ours)?);
-        peer_costs.push(once(peer)?);
+        our_costs.push(once(ours, may_differ)?);
+        peer_costs.push(once(peer, may_differ)?);
     }
     Ok((summarize(our_costs), summarize(peer_costs)))
 }
@@ -42,13 +42,25 @@ fn summarize(mut costs: Vec<Cost>) -> Cost {
     }
 }
 
-pub fn once(command: &mut Command) -> Result<Cost> {
+/// How many lines a command prints. They are not kept, since a child starts with its parent's peak.
+pub fn lines(command: &mut Command) -> Result<usize> {
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+    let lines = child.stdout.take().map_or(0, |out| BufReader::new(out).split(b'\n').count());
+    child.wait()?;
+    Ok(lines)
+}
+
+/// With `may_differ`, an exit status of 1 is no failure.
+pub fn once(command: &mut Command, may_differ: bool) -> Result<Cost> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let start = Instant::now();
     let child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;
     let (status, peak_bytes) = wait(child)?;
     let time = start.elapsed();
-    ensure!(status.success(), "{command:?} ended with {status}");
+    ensure!(
+        status.success() || may_differ && status.code() == Some(1),
+        "{command:?} ended with {status}"
+    );
     Ok(Cost { time, peak_bytes })
 }
 

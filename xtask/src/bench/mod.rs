@@ -16,6 +16,7 @@ use xshell::{Shell, cmd};
 
 use crate::corpus::programs::LUA;
 use crate::workspace;
+use inputs::Input;
 use report::Outcome;
 use rows::{ROWS, Row, Subject};
 
@@ -34,6 +35,7 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
     for row in &rows {
         match row.subject {
             Subject::Dump(input) => input.make(sh, &folder)?,
+            Subject::Pair(inputs) => inputs.iter().try_for_each(|input| input.make(sh, &folder))?,
             Subject::Compilation => LUA.lay_out(sh)?,
         }
     }
@@ -76,17 +78,19 @@ impl Bench {
     }
 
     fn measure(&self, row: &Row) -> Result<Outcome> {
-        let (subject, input_bytes) = match row.subject {
-            Subject::Dump(input) => {
-                let dump = self.folder.join(input.file);
-                let bytes = dump.metadata()?.len();
-                (dump, Some(bytes))
-            }
+        let path = |input: Input| self.folder.join(input.file);
+        let subject = match row.subject {
+            Subject::Dump(input) => vec![path(input)],
+            Subject::Pair(inputs) => inputs.map(path).into(),
+            Subject::Compilation => vec![LUA.folder().join("lvm.c")],
+        };
+        let sizes = files(&subject)?.into_iter().map(|file| Ok(file.metadata()?.len()));
+        let input_bytes = match row.subject {
             Subject::Compilation => {
-                let source = LUA.folder().join("lvm.c");
-                measure::once(&mut self.command(&self.regraft, rows::CAPTURE, &source))?;
-                (source, None)
+                measure::once(&mut self.command(&self.regraft, rows::CAPTURE, &subject)?, false)?;
+                None
             }
+            _ => Some(sizes.sum::<Result<_>>()?),
         };
         let (peer, peer_arguments) = row.peer.split_once(' ').unwrap_or((row.peer, ""));
         let (program, arguments) = match row.ours.split_once(' ') {
@@ -95,19 +99,41 @@ impl Bench {
             }
             _ => (self.regraft.clone(), row.ours),
         };
-        let (ours, peer) = measure::compare(
-            &mut self.command(&program, arguments, &subject),
-            &mut self.command(peer.as_ref(), peer_arguments, &subject),
-        )?;
-        Ok(Outcome { ours, peer, input_bytes })
+        let mut ours = self.command(&program, arguments, &subject)?;
+        let mut peer = self.command(peer.as_ref(), peer_arguments, &subject)?;
+        let is_pair = matches!(row.subject, Subject::Pair(_));
+        let lines = match is_pair && program == self.regraft {
+            true => Some([measure::lines(&mut ours)?, measure::lines(&mut peer)?]),
+            false => None,
+        };
+        let (ours, peer) = measure::compare(&mut ours, &mut peer, is_pair)?;
+        Ok(Outcome { ours, peer, input_bytes, lines })
     }
 
-    fn command(&self, program: &Path, arguments: &str, subject: &Path) -> Command {
+    fn command(&self, program: &Path, arguments: &str, subject: &[PathBuf]) -> Result<Command> {
         let mut command = Command::new(program);
         command.current_dir(&self.folder);
         for word in arguments.split_whitespace() {
-            command.arg(if word == "{}" { subject } else { word.as_ref() });
+            match word {
+                "{}" => command.args(subject),
+                "{*}" => command.args(files(subject)?),
+                _ => command.arg(word),
+            };
         }
-        command
+        Ok(command)
     }
+}
+
+/// The paths, with each folder's files in its place.
+fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        match path.is_dir() {
+            true => files.extend(
+                path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?,
+            ),
+            false => files.push(path.clone()),
+        }
+    }
+    Ok(files)
 }

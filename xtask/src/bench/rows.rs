@@ -1,13 +1,11 @@
 //! The table of benchmarks.
 
-use super::inputs::{
-    Input, LUA_MIR, SMALL_MIR, SMALL_RTL, SQLITE_COMBINE, SQLITE_EXPAND, SQLITE_MIR,
-    TEMPLATES_EXPAND,
-};
+use super::inputs::*;
 
 /// A command of ours, and the peer that it is timed against.
 ///
 /// Commands run in `target/bench`. They are split at spaces, and `{}` stands for the subject.
+/// `{*}` stands for its files, if it is a folder.
 pub struct Row {
     pub name: &'static str,
     pub subject: Subject,
@@ -20,7 +18,10 @@ pub struct Row {
 
 #[derive(Clone, Copy)]
 pub enum Subject {
+    /// A file or a folder.
     Dump(Input),
+    /// Two dumps that differ. The lines of both outputs are counted.
+    Pair([Input; 2]),
     /// Lua's `lvm.c`, with its dump by `CAPTURE` at hand.
     Compilation,
 }
@@ -29,6 +30,9 @@ pub const CAPTURE: &str = "dump --after asmcons -o lvm.rtl -- gcc -O2 -c {}";
 
 const CANONICAL: &str = "print --format canonical {}";
 const CHECK: &str = "check {}";
+const DIFF: &str = "diff {}";
+const PASSES: &str = "passes {}";
+const LIBRARY_DIFF: &str = "examples/growth {}";
 const INJECT: &str = "inject lvm.rtl -- gcc -O2 -c {} -o lvm.o";
 const SPLIT: &str = "opt -p split-critical-edges {} -o split.out";
 const LIBRARY_READ: &str = "examples/loop_depths {}";
@@ -36,7 +40,7 @@ const LIBRARY_PASS: &str = "examples/dead_code {}";
 const STATS: &str = "show stats {}";
 
 const GCC: &str = "gcc -O2 -c {} -o lvm.o";
-const MD5SUM: &str = "md5sum {}";
+const MD5SUM: &str = "md5sum {*}";
 const NAMER: &str = "llc-22 -run-pass=mir-namer {} -o /dev/null";
 
 pub const ROWS: &[Row] = &[
@@ -58,12 +62,24 @@ pub const ROWS: &[Row] = &[
     on_dump("library-read-small", SMALL_RTL, LIBRARY_READ, MD5SUM),
     on_dump("library-pass-rtl", SQLITE_EXPAND, LIBRARY_PASS, MD5SUM),
     on_dump("library-pass-mir", SQLITE_MIR, LIBRARY_PASS, MD5SUM),
+    on_pair("diff-combine", [SQLITE_UD_DCE, SQLITE_COMBINE], DIFF).within(0.33),
+    on_pair("diff-reload-c++", [TEMPLATES_IRA, TEMPLATES_RELOAD], DIFF),
+    on_pair("diff-greedy", [SQLITE_UNALLOCATED, SQLITE_SPLIT], DIFF),
+    on_pair("diff-small", [SMALL_RTL, SMALL_COMBINE], DIFF),
+    on_pair("library-diff-rtl", [SQLITE_UD_DCE, SQLITE_COMBINE], LIBRARY_DIFF),
+    on_pair("library-diff-small", [SMALL_RTL, SMALL_COMBINE], LIBRARY_DIFF),
+    on_dump("passes-folder", SQLITE_RUN, PASSES, MD5SUM),
+    on_dump("passes-log", LUA_LOG, PASSES, MD5SUM),
     on_compilation("dump", CAPTURE),
     on_compilation("inject", INJECT),
 ];
 
 const fn on_dump(name: &'static str, input: Input, ours: &'static str, peer: &'static str) -> Row {
     Row { name, subject: Subject::Dump(input), ours, peer, limit: None }
+}
+
+const fn on_pair(name: &'static str, inputs: [Input; 2], ours: &'static str) -> Row {
+    Row { name, subject: Subject::Pair(inputs), ours, peer: DIFF, limit: None }
 }
 
 const fn on_compilation(name: &'static str, ours: &'static str) -> Row {

@@ -14,6 +14,7 @@ pub use printer::{Printer, Style};
 pub use units::{Unit, pairs};
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Options {
     #[command(flatten)]
     pub selection: Selection,

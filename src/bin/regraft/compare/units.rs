@@ -72,9 +72,10 @@ fn pair(mut old: Vec<Unit>, new: Vec<Unit>) -> Vec<[Option<Unit>; 2]> {
             file.split_once('-').map_or(&*file, |(_, source)| source).to_owned(),
         )
     };
-    let tests: [&dyn Fn(&str, &str) -> bool; 2] =
-        [&|old, new| old == new, &|old, new| are_alone || source(old) == source(new)];
-    for is_pair in tests {
+    for is_strict in [true, false] {
+        let is_pair = |old: &str, new: &str| {
+            if is_strict { old == new } else { are_alone || source(old) == source(new) }
+        };
         for [partner, unit] in pairs.iter_mut().filter(|[partner, _]| partner.is_none()) {
             let position = unit
                 .as_ref()

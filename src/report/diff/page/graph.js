@@ -1,7 +1,9 @@
 // Draws a control-flow graph in layers: each block below its predecessors, loops aside.
 
 const MOST_BLOCKS = 2000;
-const BOX = { height: 18, gap: 10, lane: 7, rise: 40, character: 6.7 };
+// Draws each node a little towards the middle, or a long graph would lean.
+const PULL = 0.9;
+const BOX = { height: 18, gap: 10, lane: 7, rise: 34, character: 6.7 };
 
 function svgElement(tag, attributes, ...children) {
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -76,7 +78,7 @@ function spread(layers) {
   for (let sweep = 0; sweep < 9; sweep++) {
     const side = sweep % 2 === 0 ? "above" : "below";
     for (const nodes of side === "above" ? layers : [...layers].reverse()) {
-      for (const node of nodes) node.wish = node[side].length > 0 ? mean(node[side].map((other) => other.x)) : node.x;
+      for (const node of nodes) node.wish = node[side].length > 0 ? mean(node[side].map((other) => other.x)) * PULL : node.x;
       nodes.sort((a, b) => a.wish - b.wish);
       nodes.forEach((node, index) => {
         node.x = index === 0 ? node.wish : Math.max(node.wish, nodes[index - 1].x + room(nodes[index - 1], node));
@@ -116,7 +118,8 @@ function drawGraph(blocks, edges, choose) {
   const y = (node) => node.rank * BOX.rise + BOX.height;
   const [width, height] = [right - left, layers.length * BOX.rise];
   const arrow = { id: "arrow", viewBox: "0 0 6 6", refX: 6, refY: 3, markerWidth: 6, markerHeight: 6, orient: "auto" };
-  const svg = svgElement("svg", { width, height, viewBox: `${left} 0 ${width} ${height}` },
+  const scale = Math.max(Math.min(innerWidth * 0.23 / width, 1), 0.7);
+  const svg = svgElement("svg", { width: width * scale, height: height * scale, viewBox: `${left} 0 ${width} ${height}` },
     svgElement("marker", arrow, svgElement("path", { d: "M0 0L6 3L0 6z" })));
   for (const route of routes) {
     const kinds = `${route.kind} ${route.isBack ? "back" : ""}`;

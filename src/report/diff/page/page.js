@@ -46,6 +46,13 @@ function go(position, step) {
     const graph = drawGraph(table.blocks[side], sketch.edges, (block) => showRow(table.blocks[side][block].row));
     return element("figure", { "data-side": side }, element("figcaption", {}, ["old", "new"][side]), graph);
   }));
+  for (const figure of $("graphs").children) centre(figure, figure.querySelector("g:not([class=''])") ?? figure.querySelector("g"));
+}
+
+function centre(figure, block) {
+  if (!block) return;
+  const [outer, inner] = [figure, block].map((each) => each.getBoundingClientRect());
+  figure.scrollBy(inner.x - outer.x - (outer.width - inner.width) / 2, inner.y - outer.y - outer.height / 2);
 }
 
 function showRow(row) {
@@ -57,7 +64,7 @@ function showRow(row) {
     figure.querySelector("g.current")?.classList.remove("current");
     const current = figure.querySelector(`g[data-block="${block}"]`);
     current?.classList.add("current");
-    current?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    centre(figure, current);
   }
 }
 

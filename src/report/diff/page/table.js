@@ -24,21 +24,7 @@ class Table {
   constructor(step, isFolded) {
     this.rows = step.rows.map(([change, sides, remark]) => ({ change, sides, remark }));
     this.registers = step.sketches.map((sketch) => new Map(sketch?.registers));
-    this.blocks = [[], []];
-    const open = [null, null];
-    this.rows.forEach((row, index) => {
-      row.isHeader = row.sides.some((side) => side && side[1] !== null);
-      const tint = row.change === "changed" ? "changed" : LOOKS[row.change].at(-1)[0];
-      row.sides.forEach((side, which) => {
-        if (side && side[1] !== null) {
-          const name = this.pieces(row, which).join("").match(/^[^\s:]*/)[0];
-          open[which] = this.blocks[which][side[1]] = { name, class: tint, row: index };
-        }
-        // A block that has been moved has its rows at its new place.
-        if (!row.isHeader && tint && open[which] && !open[which].class) open[which].class = "changed";
-      });
-      row.blocks = [...open];
-    });
+    this.findBlocks();
     const differs = (row) => row.change !== "same";
     this.rows.forEach((row, index) => {
       row.isShown = !isFolded || row.isHeader || this.rows.slice(Math.max(index - CONTEXT, 0), index + CONTEXT + 1).some(differs);
@@ -50,6 +36,27 @@ class Table {
     const files = step.files.map((file) => element("th", { colspan: 2 }, file ?? ""));
     this.element = element("table", {}, element("colgroup", {}, ...columns), element("thead", {}, element("tr", {}, ...files)), this.body);
     this.makeMore();
+  }
+
+  // Finds each side's blocks with how they differ, and the blocks that each row is in.
+  findBlocks() {
+    const tint = (row) => (row.change === "changed" ? "changed" : LOOKS[row.change].at(-1)[0]);
+    this.blocks = [[], []];
+    const started = this.rows.map((row, index) => row.sides.map((side, which) => {
+      if (!side || side[1] === null) return null;
+      const name = this.pieces(row, which).join("").match(/^[^\s:]*/)[0];
+      return (this.blocks[which][side[1]] = { name, class: tint(row), row: index });
+    }));
+    const oldByName = new Map(this.blocks[0].map((block) => [block.name, block]));
+    let open = [null, null];
+    this.rows.forEach((row, index) => {
+      const [old, fresh] = started[index];
+      row.isHeader = Boolean(old ?? fresh);
+      // A block that has been moved has the rows of both sides at its new place.
+      const movedOld = fresh && row.change === "moved-here" ? oldByName.get(fresh.name) : null;
+      row.blocks = open = [old ?? movedOld ?? open[0], fresh ?? open[1]];
+      for (const block of open) if (block && !row.isHeader && tint(row)) block.class ||= "changed";
+    });
   }
 
   pieces(row, which) {

@@ -77,7 +77,8 @@ void print_float_facts(FILE *out) {
   fputc('\n', out);
 }
 
-// The bytes that a symbol of either constant pool stands for, if they are known before linking.
+// The bytes that a symbol of either constant pool or a switch's table of values stands for, if they
+// are known before linking.
 bool constant_bytes(const_rtx symbol, auto_vec<target_unit> &bytes) {
   unsigned size;
   if (CONSTANT_POOL_ADDRESS_P(symbol)) {
@@ -86,9 +87,14 @@ bool constant_bytes(const_rtx symbol, auto_vec<target_unit> &bytes) {
            (bytes.reserve(size),
             native_encode_rtx(mode, get_pool_constant(symbol), bytes, 0, size));
   }
-  if (!TREE_CONSTANT_POOL_ADDRESS_P(symbol))
+  tree object = SYMBOL_REF_DECL(symbol);
+  bool is_table = object && VAR_P(object) && DECL_ARTIFICIAL(object) && TREE_READONLY(object) &&
+                  !TREE_PUBLIC(object);
+  if (!TREE_CONSTANT_POOL_ADDRESS_P(symbol) && !is_table)
     return false;
-  tree value = DECL_INITIAL(SYMBOL_REF_DECL(symbol));
+  tree value = DECL_INITIAL(object);
+  if (!value || value == error_mark_node)
+    return false;
   HOST_WIDE_INT length = int_size_in_bytes(TREE_TYPE(value));
   if (length <= 0 || length > INT_MAX)
     return false;
