@@ -16,6 +16,8 @@ const MAX_TRIPS: f64 = 4096.0;
 const STAY_ODDS: f64 = 7.0;
 /// How many loops the equations may have. Any more are estimated as if they had one entry.
 const MAX_UNKNOWNS: usize = 128;
+/// How many levels of a nest are estimated, from the inside. Loops around those are taken to run once.
+const MAX_LEVELS: usize = 256;
 
 /// The expected number of times that blocks and edges run, for each call of the function.
 #[derive(Clone, Debug)]
@@ -37,17 +39,21 @@ impl Frequencies {
         };
         let order = graph.reverse_postorder();
         let members =
-            order.iter().flat_map(|&block| loops.around(block).map(move |id| (id.index(), block)));
+            order.iter().flat_map(|&block| loops.around(block).take(MAX_LEVELS).map(move |id| (id.index(), block)));
         let members =
             Adjacency::group(loops.iter().count(), members.collect::<Vec<_>>().into_iter());
         let mut is_tangled = vec![false; loops.iter().count()];
         let mut unknowns = Vec::new();
+        let mut levels = vec![1; loops.iter().count()];
         for id in loops.iter() {
+            if let Some(outer) = loops[id].parent {
+                levels[outer.index()] = levels[outer.index()].max(levels[id.index()] + 1);
+            }
             if (loops[id].is_irreducible || is_tangled[id.index()]) && unknowns.len() < MAX_UNKNOWNS
             {
                 unknowns.push(loops[id].header);
                 loops[id].parent.into_iter().for_each(|outer| is_tangled[outer.index()] = true);
-            } else {
+            } else if levels[id.index()] <= MAX_LEVELS {
                 flow.measure(loops, id, members.get(id.index()));
             }
         }

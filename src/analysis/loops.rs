@@ -80,7 +80,7 @@ impl Loops {
 
     /// Whether a block is in a loop, or in one that is nested in it.
     pub fn contains(&self, outer: LoopId, block: BlockId) -> bool {
-        self.around(block).any(|inner| inner == outer)
+        self.around(block).find(|&inner| self[inner].depth <= self[outer].depth) == Some(outer)
     }
 
     /// Whether going from one block to the other enters or leaves a loop.

@@ -72,15 +72,14 @@ fn by_text(outlines: [&Outline<'_>; 2], alignment: &Alignment, pair: [u32; 2]) -
         partners.eq(outlines[NEW].names_in(pair[NEW], weights).map(Some))
     };
     let has_one_constant = old.constants.zip(new.constants).is_none_or(|(old, new)| old == new);
-    if old.loose != new.loose
-        || old.shown != new.shown
-        || !has_one_constant
-        || !agree(&[Weight::Code, Weight::Shown])
-    {
+    if old.shown != new.shown || !has_one_constant || !agree(&[Weight::Shown]) {
         return Grade::Changed;
     }
-    if old.shape == new.shape && agree(&[Weight::Assignment]) {
+    if old.shape == new.shape && agree(&[Weight::Code, Weight::Assignment]) {
         return Grade::Same;
+    }
+    if old.loose != new.loose || !agree(&[Weight::Code]) {
+        return Grade::Changed;
     }
     let [ours, theirs] = SIDES.map(|side| outlines[side].places(pair[side]));
     let can_stand_in = ours.iter().zip(theirs).all(|(&a, &b)| {

@@ -126,3 +126,10 @@ fn clones_are_paired_by_their_code() {
     assert_eq!(differing(&sandbox, "old miscalled"), ["caller0 changed", "caller1 changed"]);
     assert_eq!(differing(&sandbox, "old other"), ["f.isra.0 changed", "caller1 changed"]);
 }
+
+#[test]
+fn knowing_the_target_on_one_side_changes_no_function() {
+    let sandbox = twice("mir/loops.aarch64.prologepilog.mir");
+    sandbox.edit("new", "target triple", "; target");
+    assert_eq!(differing(&sandbox, "old new"), NONE);
+}

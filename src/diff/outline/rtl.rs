@@ -289,8 +289,8 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
             pen.is_fixed = code == Code::CallInsn || child.kind() == Kind::List;
             match child.kind() {
                 // The scheduler gives a mode to the insn that starts a cycle. Only machines that
-                // issue in bundles, none of which is described, make code of that.
-                Kind::Head if pen.function.target.is_some() => {
+                // issue in bundles make code of that.
+                Kind::Head if !pen.view.may_bundle => {
                     let (name, mode) = split_mode(child.text());
                     pen.word(name);
                     pen.aside(Hidden::DERIVED, |pen| pen.word(mode));

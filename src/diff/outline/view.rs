@@ -19,6 +19,8 @@ pub(in crate::diff) struct View {
     pub(super) has_edges: bool,
     /// The unwinding directives. On some targets it takes `-g` to get any.
     pub(super) has_cfi: bool,
+    /// Whether the machine may issue in bundles. None that is described does.
+    pub(super) may_bundle: bool,
 }
 
 impl View {
@@ -36,6 +38,7 @@ impl View {
             tallied: tallied - shown,
             has_facts: old.facts.frame_size.is_some() && new.facts.frame_size.is_some(),
             has_edges: lists_edges(old) && lists_edges(new),
+            may_bundle: old.target.or(new.target).is_none(),
             has_cfi: !only_for_debug(old, new) && !only_for_debug(new, old),
         }
     }
