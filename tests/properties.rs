@@ -266,7 +266,8 @@ fn a_cut_is_an_error_unless_it_is_between_functions() {
 fn a_nest_of_any_depth_has_frequencies() {
     const DEPTH: usize = 20_000;
     // Each block may go back to the one before, which puts every loop inside the last.
-    let mut shape: Shape = (0..DEPTH).map(|block| (vec![block.max(2) - 1, block + 1], 0, 0)).collect();
+    let mut shape: Shape =
+        (0..DEPTH).map(|block| (vec![block.max(2) - 1, block + 1], 0, 0)).collect();
     shape.push((Vec::new(), 0, 0));
     let function = function_of(&shape);
     let graph = Graph::new(&function);

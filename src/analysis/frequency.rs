@@ -38,8 +38,9 @@ impl Frequencies {
             blocks: vec![0.0; function.blocks().len()],
         };
         let order = graph.reverse_postorder();
-        let members =
-            order.iter().flat_map(|&block| loops.around(block).take(MAX_LEVELS).map(move |id| (id.index(), block)));
+        let members = order.iter().flat_map(|&block| {
+            loops.around(block).take(MAX_LEVELS).map(move |id| (id.index(), block))
+        });
         let members =
             Adjacency::group(loops.iter().count(), members.collect::<Vec<_>>().into_iter());
         let mut is_tangled = vec![false; loops.iter().count()];

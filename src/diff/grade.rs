@@ -1,8 +1,11 @@
 //! Decides how each pair of lines differs, if it does.
 
+use rustc_hash::FxHashMap;
+
 use super::align::{Alignment, NEW, OLD, SIDES};
 use super::outline::{Nature, Outline, Weight};
 use super::values::{Judge, Verdict};
+use crate::model::{Access, Dialect, Effects};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Grade {
@@ -10,8 +13,8 @@ pub(super) enum Grade {
     Reassigned,
     Changed,
     /// The text is the same, but another line's new assignment has put another value in the place
-    /// at this position.
-    Misreads(u8),
+    /// at this position, or else in a callee-saved register.
+    Misreads(Option<u16>),
 }
 
 pub(super) struct Grades {
@@ -40,9 +43,7 @@ impl Grades {
         for (pair, (verdict, place)) in candidates.iter().zip(judge.judge(&candidates)) {
             let grade = &mut grades[pair[OLD] as usize];
             *grade = match (*grade, verdict) {
-                (Grade::Same, Verdict::Differs) => {
-                    Grade::Misreads(place.try_into().unwrap_or(u8::MAX))
-                }
+                (Grade::Same, Verdict::Differs) => Grade::Misreads(place.map(|place| place as u16)),
                 (Grade::Reassigned, Verdict::Unknown | Verdict::Differs) => Grade::Changed,
                 (grade, _) => grade,
             };
@@ -81,24 +82,56 @@ fn by_text(outlines: [&Outline<'_>; 2], alignment: &Alignment, pair: [u32; 2]) -
     if old.loose != new.loose || !agree(&[Weight::Code]) {
         return Grade::Changed;
     }
+    if can_be_reassigned(outlines, pair) { Grade::Reassigned } else { Grade::Changed }
+}
+
+/// Whether an allocator would have been free to choose the new line's places for the old line's.
+fn can_be_reassigned(outlines: [&Outline<'_>; 2], pair: [u32; 2]) -> bool {
     let [ours, theirs] = SIDES.map(|side| outlines[side].places(pair[side]));
-    let can_stand_in = ours.iter().zip(theirs).all(|(&a, &b)| {
-        let width = |side: usize, place| {
-            outlines[side]
-                .operand(pair[side], place)
-                .map(|operand| outlines[side].function.units(operand.register).len())
+    let operands = |position: usize| {
+        SIDES.map(|side| outlines[side].operand(pair[side], [ours, theirs][side][position]))
+    };
+    let is_asm = outlines[OLD]
+        .insn(pair[OLD])
+        .is_some_and(|insn| outlines[OLD].function[insn].is(Effects::ASM));
+    let can_stand_in = |position: usize| {
+        let (old, new) = (ours[position], theirs[position]);
+        let [Some(a), Some(b)] = operands(position) else {
+            // A slot that is the same has no reason to be at another address.
+            let slots =
+                SIDES.map(|side| [old, new][side].name.map(|name| outlines[side].names.get(name)));
+            return slots[OLD] != slots[NEW] || old.part == new.part;
         };
-        match (a.name, b.name) {
-            (Some(_), Some(_)) => {
-                a.part == b.part || width(OLD, a).is_none() || width(NEW, b).is_none()
+        let units =
+            [outlines[OLD].function.units(a.register), outlines[NEW].function.units(b.register)];
+        match (old.name, new.name) {
+            (Some(_), Some(_)) => old.part == new.part,
+            // The text of an asm may count on the very registers, as a system call does.
+            (None, None) if is_asm => {
+                outlines[OLD].function.register_name(a.register)
+                    == outlines[NEW].function.register_name(b.register)
             }
             // Only a copy's opcode does not say how wide its registers are.
-            (None, None) => old.nature != Nature::Copy || width(OLD, a) == width(NEW, b),
+            (None, None) => {
+                outlines[OLD].line(pair[OLD]).nature != Nature::Copy
+                    || units[OLD].len() == units[NEW].len()
+            }
             _ => true,
         }
-    });
-    match !ours.is_empty() && ours.len() == theirs.len() && can_stand_in {
-        true => Grade::Reassigned,
-        false => Grade::Changed,
-    }
+    };
+    // Tied operands must stay one register, and so must the undefined ones of `xor r, r`.
+    let stays_one = |kind: Access| {
+        let bound = (0..ours.len())
+            .filter_map(|position| operands(position)[OLD].zip(operands(position)[NEW]));
+        let mut chosen = FxHashMap::default();
+        let mut bound = bound.filter(|(old, _)| {
+            old.access.contains(kind) && (kind == Access::TIED || !old.writes())
+        });
+        bound.all(|(old, new)| *chosen.entry(old.register).or_insert(new.register) == new.register)
+    };
+    !ours.is_empty()
+        && ours.len() == theirs.len()
+        && (0..ours.len()).all(can_stand_in)
+        && (outlines[OLD].function.dialect == Dialect::Rtl
+            || stays_one(Access::TIED) && stays_one(Access::UNDEFINED))
 }

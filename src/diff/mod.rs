@@ -88,6 +88,14 @@ struct Setting<'s> {
     modules: [&'s Module<'s>; 2],
     may_be_same: MayBeSame<'s>,
     detail: Detail,
+    /// Whether they are one function at two passes of one compilation.
+    is_one_run: bool,
+}
+
+impl<'s> Setting<'s> {
+    fn new(modules: [&'s Module<'s>; 2], detail: Detail) -> Self {
+        Self { modules, may_be_same: &|_, _| true, detail, is_one_run: false }
+    }
 }
 
 impl Differ {
@@ -108,8 +116,7 @@ impl Differ {
     /// Compares two functions on their own. Lines are counted from the start of each.
     pub fn functions(&self, old: &Function, new: &Function) -> FunctionDiff {
         let none = Module::default();
-        let setting =
-            Setting { modules: [&none; 2], may_be_same: &|_, _| true, detail: self.options.detail };
+        let setting = Setting::new([&none; 2], self.options.detail);
         self.compare([old, new], setting).0
     }
 
@@ -143,7 +150,7 @@ impl Differ {
         modules: [&Module<'_>; 2],
         detail: Detail,
     ) -> Result<(Vec<FunctionDiff>, Renaming)> {
-        let free = Setting { modules, may_be_same: &|_, _| true, detail };
+        let free = Setting::new(modules, detail);
         let bytes = pairs.iter().flatten().flatten().map(|listing| listing.text().len()).sum();
         let has_one_module = modules[OLD].text() == modules[NEW].text();
         let twin = |pair: &[Option<Listing<'_>>; 2]| match *pair {
@@ -212,6 +219,7 @@ impl Differ {
         setting: Setting<'_>,
     ) -> (FunctionDiff, Vec<SymbolPair>) {
         let view = View::new(functions, self.options.shown, !self.hidden() - Hidden::IR);
+        let view = if setting.is_one_run { view.within_run(functions) } else { view };
         let outlines =
             [OLD, NEW].map(|side| Outline::new(functions[side], setting.modules[side], view));
         let outlines = outlines.each_ref();
@@ -232,7 +240,8 @@ impl Differ {
     }
 }
 
-fn check_dialects(old: &Dump, new: &Dump) -> Result<()> {
+/// Fails unless both dumps are RTL or both are MIR.
+pub fn check_dialects(old: &Dump, new: &Dump) -> Result<()> {
     if old.dialect() == new.dialect() {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 use crate::edit::{Change, Edits, plan};
 use crate::model::{Dialect, Form, Function, InsnId};
 use crate::source::{Fault, lossy};
+use crate::syntax::parser::contains;
 use crate::syntax::{Canonical, Kind, Node};
 use crate::{mir, rtl};
 
@@ -72,6 +73,23 @@ impl Function {
                 };
                 (!callee.is_some_and(is_local)).then_some(b"default")
             }
+        }
+    }
+
+    /// The units that must be as the caller left them at each return. Until a function has its
+    /// prologue there are none: it will save those that it uses.
+    pub(crate) fn owed_to_caller(&self) -> Vec<u32> {
+        let says = |words: &str| contains(self.text(), words.as_bytes());
+        match (self.target, self.dialect) {
+            (Some(target), Dialect::Rtl) if says("NOTE_INSN_PROLOGUE_END") => {
+                target.gcc.preserved.iter().cloned().flatten().collect()
+            }
+            (Some(target), Dialect::Mir)
+                if says("isCalleeSavedInfoValid: true") || says("frame-setup ") =>
+            {
+                target.llvm.tables.preserved_units(target.llvm.convention.as_bytes())
+            }
+            _ => Vec::new(),
         }
     }
 

@@ -148,7 +148,7 @@ impl Parser {
             _ => &[],
         };
         // What is for the debugger takes its comma with it when it is left out.
-        let node = match word.starts_with(b"debug-") {
+        let node = match word.starts_with(b"debug-") || word == b"heap-alloc-marker" {
             true => self.tree.open(Kind::Operand, Role::Noise(Noise::Debug), 0, previous),
             false => self.tree.open(Kind::Operand, SIGNIFICANT, 0, input),
         };

@@ -133,6 +133,9 @@ pub struct Facts {
     /// The strings, pool constants and switch tables that the function mentions, by symbol. Each character of a
     /// string stands for one byte.
     pub constants: BTreeMap<String, String>,
+    /// In cfglayout mode, the UIDs of the labels in each jump table, by the UID of its jump.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub tables: BTreeMap<u32, Vec<u32>>,
 }
 
 /// Hard register numbers, written as in `0-5,36`.

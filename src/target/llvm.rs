@@ -12,6 +12,8 @@ pub(crate) struct Llvm {
     pub tables: &'static Tables,
     /// The unconditional branch.
     pub jump: &'static str,
+    /// The register mask of the default calling convention.
+    pub convention: &'static str,
     /// Where the unwinder leaves its data for a landing pad.
     pub exception: [&'static str; 2],
     /// If other instructions can also take a stack slot as an operand, how the opcodes start that
@@ -63,12 +65,16 @@ impl Tables {
         Some(row.split(' ').filter_map(|unit| unit.parse().ok()))
     }
 
+    /// The units that a call with this register mask keeps.
+    pub(crate) fn preserved_units(&self, mask: &[u8]) -> Vec<u32> {
+        let preserved = self.section(&self.masks, "[masks]\n").get(mask).copied().unwrap_or("");
+        preserved.split(' ').filter_map(|name| self.units(name.as_bytes())).flatten().collect()
+    }
+
     /// The units that a call with this register mask may change, in order.
     pub(crate) fn clobbered_units(&self, mask: &[u8]) -> Vec<u32> {
-        let preserved = self.section(&self.masks, "[masks]\n").get(mask).copied().unwrap_or("");
         let all = self.section(&self.registers, "[registers]\n").keys();
-        let kept: Vec<_> =
-            preserved.split(' ').filter_map(|name| self.units(name.as_bytes())).flatten().collect();
+        let kept = self.preserved_units(mask);
         let mut units: Vec<_> = all.filter_map(|name| self.units(name)).flatten().collect();
         units.retain(|unit| !kept.contains(unit));
         units.sort_unstable();

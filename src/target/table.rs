@@ -38,6 +38,7 @@ pub(super) static TARGETS: [Target; 5] = [
         llvm: Llvm {
             tables: &X86,
             jump: "JMP_1",
+            convention: "csr_64",
             exception: ["rax", "rdx"],
             plain_moves: X86_MOVES,
         },
@@ -60,6 +61,7 @@ pub(super) static TARGETS: [Target; 5] = [
         llvm: Llvm {
             tables: &X86,
             jump: "JMP_1",
+            convention: "csr_32",
             exception: ["eax", "edx"],
             plain_moves: X86_MOVES,
         },
@@ -80,7 +82,13 @@ pub(super) static TARGETS: [Target; 5] = [
             // Only the low halves of v8 to v15 survive a call.
             clobbered: &[0..=18, 30..=30, 32..=63, 66..=85],
         },
-        llvm: Llvm { tables: &AARCH64, jump: "B", exception: ["x0", "x1"], plain_moves: &[] },
+        llvm: Llvm {
+            tables: &AARCH64,
+            jump: "B",
+            convention: "csr_aarch64_aapcs",
+            exception: ["x0", "x1"],
+            plain_moves: &[],
+        },
     },
     Target {
         name: "riscv64",
@@ -100,6 +108,7 @@ pub(super) static TARGETS: [Target; 5] = [
         llvm: Llvm {
             tables: &RISCV,
             jump: "PseudoBR",
+            convention: "csr_ilp32d_lp64d",
             exception: ["x10", "x11"],
             plain_moves: &[],
         },
@@ -119,6 +128,12 @@ pub(super) static TARGETS: [Target; 5] = [
             preserved: &[2..=2, 14..=31, 46..=63, 84..=96, 102..=104, 108..=109],
             clobbered: &[0..=0, 3..=12, 32..=83, 96..=98, 100..=101, 105..=107, 109..=109],
         },
-        llvm: Llvm { tables: &POWERPC, jump: "B", exception: ["x3", "x4"], plain_moves: &[] },
+        llvm: Llvm {
+            tables: &POWERPC,
+            jump: "B",
+            convention: "csr_ppc64_altivec",
+            exception: ["x3", "x4"],
+            plain_moves: &[],
+        },
     },
 ];

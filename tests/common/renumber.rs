@@ -12,6 +12,7 @@ const RTL: &[&str] = &[
     r"(?m)^ -> (\d+)",
     r"\(insn_list:REG_LABEL_\w+ (\d+)",
     r"\[bb (\d+)\]",
+    r"(\d+) NOTE_INSN_EH_REGION_",
     r"(?m)^(?:;; basic block| *; pc falls through to BB|;;  (?:pred|succ): +|;; {13}) (\d+)",
     r"\) \[(\d+) [^\n]*?A\d+\]",
     r#"\("(?:\*\.LC|CSWTCH\.|calls\.)(\d+)"\)"#,

@@ -66,6 +66,14 @@ fn exchanging_two_registers_throughout_is_only_an_assignment() {
     }
 }
 
+#[test]
+fn a_spill_to_another_address_is_not_folded() {
+    let sandbox = twice("rtl/pressure.x86_64.final");
+    let spill = regex::Regex::new(r"(\(set \(mem/c:SI \(plus:DI \(reg/f:DI )7 sp").unwrap();
+    sandbox.write("new", &*spill.replace(&text(sandbox.read("old")), "${1}5 di"));
+    assert_eq!(differing(&sandbox, "--ignore assignment old new"), ["pressure changed"]);
+}
+
 fn function(body: &str) -> String {
     let lines = body
         .split("; ")
@@ -90,33 +98,57 @@ fn a_wrong_assignment_is_not_folded() {
     for (why, old, right, wrong) in [
         (
             "a line that is unchanged reads another value",
-            "$ecx = MOV32ri 1; $edx = MOV32ri 2; $eax = NEG32r $ecx; RET 0, $eax",
-            "$ecx = MOV32ri 1; $esi = MOV32ri 2; $eax = NEG32r $ecx; RET 0, $eax",
-            "$edx = MOV32ri 1; $ecx = MOV32ri 2; $eax = NEG32r $ecx; RET 0, $eax",
+            "$ecx = MOV32ri 1; $edx = MOV32ri 2; $eax = LZCNT32rr $ecx; RET 0, $eax",
+            "$ecx = MOV32ri 1; $esi = MOV32ri 2; $eax = LZCNT32rr $ecx; RET 0, $eax",
+            "$edx = MOV32ri 1; $ecx = MOV32ri 2; $eax = LZCNT32rr $ecx; RET 0, $eax",
         ),
         (
             "the result is not where the caller looks",
-            "$ecx = NEG32r $edi; $eax = NOT32r $ecx; RET 0, $eax",
-            "$edx = NEG32r $edi; $eax = NOT32r $edx; RET 0, $eax",
-            "$edx = NEG32r $edi; $ecx = NOT32r $edx; RET 0, $ecx",
+            "$ecx = LZCNT32rr $edi; $eax = TZCNT32rr $ecx; RET 0, $eax",
+            "$edx = LZCNT32rr $edi; $eax = TZCNT32rr $edx; RET 0, $eax",
+            "$edx = LZCNT32rr $edi; $ecx = TZCNT32rr $edx; RET 0, $ecx",
         ),
         (
             "a call destroys the value",
-            "$ebx = NEG32r $edi; CALL64pcrel32 @g, csr_64; $eax = NOT32r $ebx; RET 0, $eax",
-            "$ebp = NEG32r $edi; CALL64pcrel32 @g, csr_64; $eax = NOT32r $ebp; RET 0, $eax",
-            "$ecx = NEG32r $edi; CALL64pcrel32 @g, csr_64; $eax = NOT32r $ecx; RET 0, $eax",
+            "$ebx = LZCNT32rr $edi; CALL64pcrel32 @g, csr_64; $eax = TZCNT32rr $ebx; RET 0, $eax",
+            "$ebp = LZCNT32rr $edi; CALL64pcrel32 @g, csr_64; $eax = TZCNT32rr $ebp; RET 0, $eax",
+            "$ecx = LZCNT32rr $edi; CALL64pcrel32 @g, csr_64; $eax = TZCNT32rr $ecx; RET 0, $eax",
+        ),
+        (
+            "a callee-saved register is not saved",
+            "frame-setup NOOP; $ecx = LZCNT32rr $edi; $eax = TZCNT32rr $ecx; RET 0, $eax",
+            "frame-setup NOOP; $edx = LZCNT32rr $edi; $eax = TZCNT32rr $edx; RET 0, $eax",
+            "frame-setup NOOP; $ebx = LZCNT32rr $edi; $eax = TZCNT32rr $ebx; RET 0, $eax",
+        ),
+        (
+            "an asm may need the very register",
+            "$ecx = LZCNT32rr $edi; $eax = TZCNT32rr $ecx; INLINEASM &syscall, 1, 9, $eax",
+            "$edx = LZCNT32rr $edi; $eax = TZCNT32rr $edx; INLINEASM &syscall, 1, 9, $eax",
+            "$ecx = LZCNT32rr $edi; $edx = TZCNT32rr $ecx; INLINEASM &syscall, 1, 9, $edx",
+        ),
+        (
+            "an exclusive or gives zero only of one register",
+            "$ecx = XOR32rr undef $ecx, undef $ecx; $eax = TZCNT32rr $ecx; RET 0, $eax",
+            "$edx = XOR32rr undef $edx, undef $edx; $eax = TZCNT32rr $edx; RET 0, $eax",
+            "$ecx = XOR32rr undef $ecx, undef $edx; $eax = TZCNT32rr $ecx; RET 0, $eax",
+        ),
+        (
+            "tied operands part",
+            "$ecx = COPY $edi; $ecx = NEG32r $ecx; $eax = COPY $ecx; RET 0, $eax",
+            "$edx = COPY $edi; $edx = NEG32r $edx; $eax = COPY $edx; RET 0, $eax",
+            "$ecx = COPY $edi; $edx = NEG32r $ecx; $eax = COPY $edx; RET 0, $eax",
         ),
         (
             "the high byte is not the low one",
-            "$ecx = NEG32r $edi; $eax = MOVZX32rr8 $cl; RET 0, $eax",
-            "$r8d = NEG32r $edi; $eax = MOVZX32rr8 $r8b; RET 0, $eax",
-            "$edx = NEG32r $edi; $eax = MOVZX32rr8 $dh; RET 0, $eax",
+            "$ecx = LZCNT32rr $edi; $eax = MOVZX32rr8 $cl; RET 0, $eax",
+            "$r8d = LZCNT32rr $edi; $eax = MOVZX32rr8 $r8b; RET 0, $eax",
+            "$edx = LZCNT32rr $edi; $eax = MOVZX32rr8 $dh; RET 0, $eax",
         ),
         (
             "the copy holds the value of the iteration before",
-            "$ecx = NEG32r $edi; bb.1:; $edx = COPY $ecx; $ecx = NOT32r $ecx; JCC_1 %bb.1, 4, implicit $eflags; bb.2:; $eax = NEG32r $edx; RET 0, $eax",
-            "$esi = NEG32r $edi; bb.1:; $ecx = COPY $esi; $esi = NOT32r $esi; JCC_1 %bb.1, 4, implicit $eflags; bb.2:; $eax = NEG32r $ecx; RET 0, $eax",
-            "$esi = NEG32r $edi; bb.1:; $ecx = COPY $esi; $esi = NOT32r $esi; JCC_1 %bb.1, 4, implicit $eflags; bb.2:; $eax = NEG32r $esi; RET 0, $eax",
+            "$ecx = LZCNT32rr $edi; bb.1:; $edx = COPY $ecx; $ecx = TZCNT32rr $ecx; JCC_1 %bb.1, 4, implicit $eflags; bb.2:; $eax = LZCNT32rr $edx; RET 0, $eax",
+            "$esi = LZCNT32rr $edi; bb.1:; $ecx = COPY $esi; $esi = TZCNT32rr $esi; JCC_1 %bb.1, 4, implicit $eflags; bb.2:; $eax = LZCNT32rr $ecx; RET 0, $eax",
+            "$esi = LZCNT32rr $edi; bb.1:; $ecx = COPY $esi; $esi = TZCNT32rr $esi; JCC_1 %bb.1, 4, implicit $eflags; bb.2:; $eax = LZCNT32rr $esi; RET 0, $eax",
         ),
     ] {
         assert!(is_same_but_for_assignment(old, right), "{why}");

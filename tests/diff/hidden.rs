@@ -133,3 +133,26 @@ fn knowing_the_target_on_one_side_changes_no_function() {
     sandbox.edit("new", "target triple", "; target");
     assert_eq!(differing(&sandbox, "old new"), NONE);
 }
+
+#[test]
+fn how_a_function_is_linked_is_compared() {
+    for (from, to) in [
+        ("catch ptr @_ZTIi", "catch ptr @_ZTIl"),
+        ("define dso_local noundef i32 @main", "define weak dso_local noundef i32 @main"),
+        (" personality ptr", " section \".hot\" personality ptr"),
+        (" personality ptr", " align 64 personality ptr"),
+    ] {
+        let sandbox = twice("mir/exceptions.x86_64.greedy.mir");
+        sandbox.edit("new", from, to);
+        assert_eq!(differing(&sandbox, "old new").len(), 1, "{to}");
+    }
+}
+
+#[test]
+fn the_number_in_a_public_symbol_is_part_of_its_name() {
+    let sandbox = twice("mir/data.x86_64.finalize-isel.mir");
+    for (file, name) in [("old", "@puts.1"), ("new", "@puts.2")] {
+        sandbox.write(file, text(sandbox.read(file)).replace("@puts", name));
+    }
+    assert_eq!(differing(&sandbox, "old new"), ["greet changed", "part changed"]);
+}

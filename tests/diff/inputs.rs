@@ -39,6 +39,7 @@ fn folders_pair_by_source_and_pass() {
         "{changed}"
     );
     assert_eq!(differing(&sandbox, "--pass combine old new"), NONE);
+    sandbox.run("regraft diff --stat old new").fails(1, &["taking `reload`, the last pass"]);
     assert_eq!(differing(&sandbox, "old/a-loops.c.302r.reload new").len(), 1);
 
     sandbox.write(
@@ -66,6 +67,8 @@ fn what_cannot_be_compared_is_an_error() {
         ("f.rtl missing", "cannot read `missing`"),
         ("f.rtl cut.rtl", "--> cut.rtl:"),
         ("f.rtl", "has no function at two passes"),
+        ("f.rtl f.rtl --pass x", "neither of these is one"),
+        ("f.rtl f.rtl --html f.mir", "it is a dump"),
         ("- -", "only one side"),
         ("f.rtl f.rtl --html f.rtl", "would be overwritten"),
         ("f.rtl f.rtl --show everything", "the kinds are numbering, "),

@@ -103,6 +103,24 @@ fn two_logs_are_compared_at_every_pass() {
 }
 
 #[test]
+fn a_log_against_a_file_takes_the_pass_that_is_named() {
+    let sandbox = Sandbox::with(&[GREEDY, "mir/pressure.x86_64.virtregrewriter.mir"]);
+    let added = |pass: &str| {
+        let files = "pressure.x86_64.greedy.log pressure.x86_64.virtregrewriter.mir";
+        let ran = sandbox.run(&format!("regraft diff --format json --pass {pass} {files}"));
+        json_lines(&ran.stdout)[0]["added"].as_u64().unwrap()
+    };
+    assert!(added("greedy,0") > 40 && added("virtregrewriter") == 0);
+}
+
+#[test]
+fn a_run_that_was_cut_short_says_where_it_ends() {
+    let sandbox = folders();
+    std::fs::remove_file(sandbox.path("b/loops.c.329r.sched2")).unwrap();
+    sandbox.run("regraft passes a b").fails(1, &["at the end (old: sched2, new: reload)"]);
+}
+
+#[test]
 fn a_log_can_be_read_but_not_edited() {
     let sandbox = twice(GREEDY);
     let spills = |pass: &str| {

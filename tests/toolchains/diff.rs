@@ -22,6 +22,7 @@ pub fn add(tests: &mut Tests) {
         tests.add(format!("diff::logs::{clang}"), &[clang], move || logs(clang));
     }
     tests.add("diff::added_function", &["gcc-12"], added_function);
+    tests.add("diff::exchanged_cases", &["gcc-12"], exchanged_cases);
     tests.add("diff::changed_constants", &["gcc-12"], changed_constants);
     tests.add("diff::gcc_divergence", &["gcc-12"], gcc_divergence);
     tests.add("diff::llvm_divergence", &["clang-22"], llvm_divergence);
@@ -52,6 +53,7 @@ fn gcc_noise(target: Target) {
         assert_eq!(sandbox.run(&format!("regraft passes first {other}")).ok().stdout, "");
     }
     sandbox.run("regraft diff --exact --pass expand first debug").fails(1, &[]);
+    assert!(!sandbox.run("regraft passes first").ok().stdout.contains("\n  final "));
 }
 
 fn added_function() {
@@ -84,6 +86,22 @@ fn changed_constants() {
         });
         sandbox.edit("data.c", to, from);
     }
+}
+
+/// In cfglayout mode, only a capture holds the order of a jump table.
+fn exchanged_cases() {
+    let sandbox = Sandbox::with(&[]);
+    for (file, order) in [("old", [0, 1, 2, 3, 4]), ("new", [0, 2, 1, 3, 4])] {
+        let cases = order
+            .iter()
+            .zip("abcde".chars())
+            .map(|(case, name)| format!("case {case}: return {name}();"));
+        let switch =
+            format!("int f(int x) {{ switch (x) {{ {} }} return 0; }}", cases.collect::<String>());
+        sandbox.write("f.c", format!("int a(), b(), c(), d(), e();\n{switch}\n"));
+        sandbox.run(&format!("regraft dump --after combine -o {file} -- gcc-12 -O2 -c f.c")).ok();
+    }
+    assert!(sandbox.run("regraft diff old new").fails(1, &[]).stdout.contains("\n+ table: bb."));
 }
 
 /// Checks that nine in ten of the instructions that differ are the allocator's own work.

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use regraft::Result;
 use regraft::diff::{Extent, Run};
 
+use crate::FAILED;
 use crate::compare::{self, Printer, Style};
-use crate::{FAILED, diff};
 
 /// Show which passes changed each function, or at which pass two runs part
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ use crate::{FAILED, diff};
   llc -print-after-all f.ll 2> f.log && regraft passes f.log --pass greedy
   regraft passes good/ bad/ --html diverge.html
 
-Exit status: 0 for success, 1 if two runs diverge, 2 for an error.")]
+Exit status: 0 for success, 1 if two runs diverge or -f matches nothing, 2 for an error.")]
 pub struct Options {
     /// A folder of GCC's dumps, a log of LLVM's passes, or `-` for standard input
     run: PathBuf,
@@ -34,10 +34,10 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<u8> {
     let Options { run, other, pass, compare } = options;
     let diverges = match (other, pass.as_deref()) {
-        (None, None) => diff::within(run, None, compare, Style::Timelines).map(|_| false),
-        (None, pass) => diff::within(run, pass, compare, Style::Lines).map(|_| false),
+        (None, None) => compare::within(run, None, compare, Style::Timelines).map(|_| false),
+        (None, pass) => compare::within(run, pass, compare, Style::Lines).map(|_| false),
         (Some(other), None) => divergences([run, other], compare),
-        (Some(other), pass) => diff::between([run, other], pass, compare),
+        (Some(other), pass) => compare::between([run, other], pass, compare),
     }?;
     Ok(compare.selection.filter.nothing_found().unwrap_or(if diverges { FAILED } else { 0 }))
 }

@@ -20,7 +20,8 @@ impl Writer<'_, '_> {
             Grade::Same => None,
             Grade::Reassigned => Some(self.exchanges(pair)),
             Grade::Changed => self.folded(pair).map(str::to_owned),
-            Grade::Misreads(position) => {
+            Grade::Misreads(None) => Some("a callee-saved register holds another value".to_owned()),
+            Grade::Misreads(Some(position)) => {
                 let place = self.outlines[NEW].places(pair[NEW]).get(usize::from(position));
                 place.map(|&place| {
                     format!(

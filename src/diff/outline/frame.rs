@@ -85,12 +85,24 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
                 self.line_of(kind, Subject::Setting(setting.id()));
             }
         }
+        if !self.speller.module.linking(&self.function.name).is_empty() {
+            self.line(Subject::Linking);
+        }
         for (table, space, _) in TABLES {
             for (position, row) in keys.rows(table).enumerate() {
                 let is_fixed = id(row).is_some_and(|id| id.text().starts_with(b"-"));
                 let space = if is_fixed { Space::FixedSlot } else { space };
                 self.line(Subject::Row(row.id(), Family::Numbered(space), position as u32));
             }
+        }
+    }
+
+    pub(super) fn mir_linking(&mut self) {
+        for (position, part) in
+            self.speller.module.linking(&self.function.name).into_iter().enumerate()
+        {
+            self.gap(if position == 0 { b"in the IR: " } else { b", " });
+            self.text(part);
         }
     }
 

@@ -181,6 +181,9 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
                 Word::Named(Family::Symbol, symbol) if self.speller.module.is_local(symbol) => {
                     self.name(Name::text(Family::Datum, symbol));
                 }
+                Word::Named(Family::Symbol, symbol) if self.speller.module.is_public(symbol) => {
+                    self.word(symbol)
+                }
                 Word::Named(family, name) => self.name(Name::text(family, name)),
             }
         }

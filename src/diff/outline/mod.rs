@@ -47,6 +47,8 @@ pub(super) enum Subject {
     Row(NodeId, Family, u32),
     /// The frame size that was recorded with an RTL function.
     FrameSize,
+    /// What the IR says of how a MIR function is linked.
+    Linking,
     /// The contents of the symbol with this name.
     Datum(u32),
 }
@@ -61,7 +63,7 @@ impl Subject {
             Self::Node(_) => 3,
             Self::Text(_) => 4,
             Self::Setting(_) => 5,
-            Self::FrameSize => 6,
+            Self::FrameSize | Self::Linking => 6,
             Self::Datum(_) => 7,
             Self::Row(_, family, _) => 8 + family.code(),
         }
@@ -125,7 +127,7 @@ pub(super) struct Place {
     pub holder: Holder,
     /// The name of a virtual register or a slot.
     pub name: Option<u32>,
-    /// Covers which part of a virtual register is meant, and its flags.
+    /// Covers which part of a virtual register is meant and its flags, or an RTL slot's address.
     pub part: u32,
 }
 
@@ -229,7 +231,7 @@ impl<'f> Outline<'f> {
             Subject::Insn(insn) => function[insn].node,
             Subject::Node(node) | Subject::Setting(node) | Subject::Row(node, ..) => node,
             Subject::Text(span) => return span.start,
-            Subject::FrameSize | Subject::Datum(_) => return 0,
+            Subject::FrameSize | Subject::Linking | Subject::Datum(_) => return 0,
         };
         function.tree.node(node).span().start
     }

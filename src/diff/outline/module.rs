@@ -1,23 +1,26 @@
-//! The data in a MIR file's IR module.
+//! What a MIR file's IR module adds to its code: data, and how each function is linked.
 //!
 //! Data that is local to the unit is compared in the functions that name it, by its contents and
 //! not its number. What other units can see belongs to no function, and is compared on its own.
 
 use std::sync::OnceLock;
 
-use memchr::memmem;
+use memchr::{memchr, memmem, memrchr};
 use rustc_hash::{FxHashMap, FxHashSet};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::words::{Word, words};
 use super::{Family, stem};
 use crate::diff::hash::mix;
-use crate::syntax::parser::{after, line};
+use crate::mir::yaml::unquoted;
+use crate::syntax::parser::{after, contains, line};
 
 #[derive(Default)]
 pub(in crate::diff) struct Module<'d> {
     text: &'d [u8],
     symbols: FxHashMap<&'d [u8], Symbol<'d>>,
+    /// For each function, the words before its name and the module's text from its name on.
+    functions: FxHashMap<&'d [u8], [&'d [u8]; 2]>,
 }
 
 struct Symbol<'d> {
@@ -35,10 +38,12 @@ fn defined(line: &[u8]) -> Option<(&[u8], &[u8])> {
         return None;
     };
     let definition = after(&line[b"  @".len() + symbol.len()..], b"= ")?.trim_ascii_end();
-    let tail = memchr::memrchr(b'"', definition).unwrap_or(0);
-    let metadata =
-        memmem::find(&definition[tail..], b", !").map_or(definition.len(), |at| tail + at);
-    Some((symbol, &definition[..metadata]))
+    Some((symbol, without_metadata(definition)))
+}
+
+fn without_metadata(line: &[u8]) -> &[u8] {
+    let tail = memrchr(b'"', line).unwrap_or(0);
+    &line[..memmem::find(&line[tail..], b", !").map_or(line.len(), |at| tail + at)]
 }
 
 impl<'d> Module<'d> {
@@ -49,7 +54,61 @@ impl<'d> Module<'d> {
                 definition.starts_with(b"private ") || definition.starts_with(b"internal ");
             (symbol, Symbol { definition, is_local, digest: OnceLock::new() })
         });
-        Self { text, symbols: symbols.collect() }
+        let headers = memmem::find_iter(text, b"\n  de").map(|at| &text[at + b"\n  ".len()..]);
+        let functions = headers
+            .filter(|header| header.starts_with(b"define ") || header.starts_with(b"declare "))
+            .filter_map(|header| {
+                let (before, named) = header.split_at(memchr(b'@', line(header))?);
+                let Word::Named(_, symbol) = words(line(named)).nth(1)? else { return None };
+                Some((unquoted(symbol), [before, named]))
+            });
+        Self { text, symbols: symbols.collect(), functions: functions.collect() }
+    }
+
+    /// Whether other units know a symbol by its name, so that no number in it is the compiler's own.
+    /// ThinLTO's are, although it exports them.
+    pub(super) fn is_public(&self, symbol: &[u8]) -> bool {
+        let is_local = match self.functions.get(unquoted(symbol)) {
+            Some([before, _]) => contains(before, b" internal ") || contains(before, b" private "),
+            None => self.symbols.get(symbol).is_none_or(|symbol| symbol.is_local),
+        };
+        !is_local && !contains(symbol, b".llvm.")
+    }
+
+    /// What the assembly printer takes from a function's IR: its linkage, visibility and convention;
+    /// its section, alignment and personality; and what its landing pads catch.
+    pub(super) fn linking(&self, function: &str) -> Vec<&'d [u8]> {
+        let Some(&[before, named]) = self.functions.get(function.as_bytes()) else {
+            return Vec::new();
+        };
+        let is_linkage = |word: &&[u8]| {
+            let starts =
+                ["private", "internal", "linkonce", "weak", "hidden", "protected", "dllexport"];
+            starts.iter().any(|start| word.starts_with(start.as_bytes())) || word.ends_with(b"cc")
+        };
+        let header = line(named);
+        let clause = |key: &str| {
+            let start = &header[memmem::rfind(header, key.as_bytes())? + 1..];
+            // Among the parameters, `align` is an attribute of one.
+            let value = after(start, &key.as_bytes()[1..])?.split(|&byte| byte == b' ').next()?;
+            let is_after_parameters = memmem::rfind(header, b") ")
+                .is_none_or(|end| header.len() - start.len() > end || key != " align ");
+            is_after_parameters.then(|| &start[..key.len() - 1 + value.len()])
+        };
+        let body = &named[..memmem::find(named, b"\n  }").unwrap_or(0)];
+        let pads = memmem::find_iter(body, b" = landingpad ").flat_map(|at| {
+            let lines = body[at..].split(|&byte| byte == b'\n').skip(1).map(<[u8]>::trim_ascii);
+            lines.take_while(|line| {
+                [&b"catch "[..], b"filter ", b"cleanup"].iter().any(|start| line.starts_with(start))
+            })
+        });
+        let clauses = [" section ", " align ", " personality ptr "].into_iter().filter_map(clause);
+        before
+            .split(|&byte| byte == b' ')
+            .filter(is_linkage)
+            .chain(clauses)
+            .chain(pads.map(without_metadata))
+            .collect()
     }
 
     pub(in crate::diff) fn text(&self) -> &'d [u8] {
@@ -93,7 +152,7 @@ impl<'d> Module<'d> {
             let mut numbers = FxHashMap::default();
             let all_words = reached.iter().flat_map(|&(_, definition)| words(definition));
             all_words.fold(0, |hash, word| match word {
-                Word::Named(Family::Symbol, name) => {
+                Word::Named(Family::Symbol, name) if !self.is_public(name) => {
                     let next = numbers.len() as u64;
                     let number = *numbers.entry(name).or_insert(next);
                     stem(name).map(xxh3_64).fold(mix(hash, number), mix)

@@ -20,6 +20,8 @@ pub(in crate::diff) enum Family {
     Metadata,
     /// GCC's spill slots, by their offsets in the frame.
     Spill,
+    /// GCC's ranges of calls that share a landing pad.
+    Region,
 }
 
 impl Family {
@@ -34,6 +36,7 @@ impl Family {
             Self::Object => 34,
             Self::Metadata => 35,
             Self::Spill => 36,
+            Self::Region => 37,
         }
     }
 }

@@ -142,6 +142,7 @@ impl<'p, 'f, S: Sink<'f>> Pen<'p, 'f, S> {
             }
             (Subject::Text(span), _) => self.word(&tree.text()[span.range()]),
             (Subject::FrameSize, _) => self.rtl_frame_size(),
+            (Subject::Linking, _) => self.mir_linking(),
             (Subject::Datum(_), _) => {}
         }
         Nature::Other

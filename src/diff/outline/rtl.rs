@@ -68,7 +68,7 @@ pub(super) fn prefix(family: Family) -> &'static [u8] {
     }
 }
 
-impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
+impl<'p, 'f, S: Sink<'f>> Pen<'p, 'f, S> {
     pub(super) fn rtl_body(&mut self) {
         let function = self.function;
         let (mut blocks, mut insns) = (function.blocks().peekable(), function.insns().peekable());
@@ -150,7 +150,7 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
     fn ending(
         &self,
         block: BlockId,
-    ) -> impl Iterator<Item = (&'static str, Option<BlockId>)> + use<'f, S> {
+    ) -> impl Iterator<Item = (&'static str, Option<BlockId>)> + use<'p, 'f, S> {
         let (function, has_edges) = (self.function, self.view.has_edges);
         let is_last = block.index() + 1 == function.blocks().len();
         let edges = move || function[block].successors().map(move |edge| function[edge]);
@@ -174,14 +174,25 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
             true => (!is_last).then_some("falls out of the function"),
             false => Some("never goes on"),
         };
-        named.chain(end.filter(|_| is_open).map(|words| (words, None)))
+        let jump = function
+            .last_insn(block)
+            .filter(|_| self.view.has_facts && !function.facts.tables.is_empty());
+        let table =
+            jump.and_then(|jump| function.facts.tables.get(&Item(function.syntax(jump)).uid()?));
+        // A case that cannot happen may keep a label that has been deleted.
+        let labels = &self.speller.rtl.labels;
+        let entries = table
+            .into_iter()
+            .flatten()
+            .map(move |uid| labels.get(uid).map_or(("no block", None), |&to| ("table:", Some(to))));
+        entries.chain(named).chain(end.filter(|_| is_open).map(|words| (words, None)))
     }
 
     pub(super) fn rtl_ending(&mut self, block: BlockId) {
         let mut last = None;
         for (verb, to) in self.ending(block) {
             self.gap(if last.is_some() { b", " } else { b"" });
-            if last.replace(verb) != Some(verb) {
+            if last.replace(verb) != Some(verb) || to.is_none() {
                 self.word(verb.as_bytes());
                 self.gap(b" ");
             }
@@ -200,7 +211,7 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
         let bytes = self.function.facts.constants.get(&*lossy(name.symbol()));
         let bytes: Vec<_> =
             bytes.into_iter().flat_map(|bytes| bytes.chars()).map(|byte| byte as u8).collect();
-        self.word(format!("\"{}\"", bytes.escape_ascii()).as_bytes());
+        self.word(spell_bytes(&bytes).as_bytes());
     }
 
     pub(super) fn rtl_insn(&mut self, insn: InsnId) -> Nature {
@@ -295,6 +306,9 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
                     pen.word(name);
                     pen.aside(Hidden::DERIVED, |pen| pen.word(mode));
                 }
+                Kind::String if is_region_note(item) => {
+                    pen.name(Name::text(Family::Region, child.text()))
+                }
                 Kind::Uid => pen.named(child, child.role().matters()),
                 _ => pen.node(child),
             }
@@ -319,7 +333,12 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
             }
             (Code::Mem, _) if let Some(slot) = spill_slot(expr) => {
                 let holder = Holder::Slot { reads: !is_written, writes: is_written };
-                self.place(holder, Some(Name::text(Family::Spill, slot)), Default::default());
+                let leaves = expr.child(Kind::Expr).into_iter().flat_map(Node::subtree);
+                let leaf = |kind| {
+                    leaves.clone().find(|leaf| leaf.kind() == kind).map_or(&[][..], Node::text)
+                };
+                let address = [leaf(Kind::Register), leaf(Kind::Integer), &[]];
+                self.place(holder, Some(Name::text(Family::Spill, slot)), address);
                 let ink = self.ink;
                 self.assignment(true, |pen| pen.holder(expr, true, ink));
             }
@@ -383,10 +402,26 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
     }
 }
 
+/// A string in quotes, or else the bytes in hexadecimal, in the order of memory.
+fn spell_bytes(bytes: &[u8]) -> String {
+    match bytes {
+        [text @ .., 0] if !text.contains(&0) => format!("\"{}\"", text.escape_ascii()),
+        _ => {
+            let word =
+                |word: &[u8]| word.iter().map(|byte| format!("{byte:02x}")).collect::<String>();
+            format!("bytes {}", bytes.chunks(4).map(word).collect::<Vec<_>>().join(" "))
+        }
+    }
+}
+
 /// `reg/v:SI` as `reg/v` and `:SI`.
 #[inline]
 fn split_mode(head: &[u8]) -> (&[u8], &[u8]) {
     head.split_at(head.iter().position(|&byte| byte == b':').unwrap_or(head.len()))
+}
+
+fn is_region_note(item: Node<'_>) -> bool {
+    item.child(Kind::Word).is_some_and(|kind| kind.text().starts_with(b"NOTE_INSN_EH_REGION_"))
 }
 
 fn is_register(expr: Node<'_>) -> bool {

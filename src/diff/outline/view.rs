@@ -42,6 +42,15 @@ impl View {
             has_cfi: !only_for_debug(old, new) && !only_for_debug(new, old),
         }
     }
+
+    /// The view of two passes of one run. GCC's unwinding directives are in its dumps only from the
+    /// pass that derives them until the one that writes them out.
+    pub(in crate::diff) fn within_run(self, functions: [&Function; 2]) -> Self {
+        let has_cfi = |function: &Function| {
+            function.dialect == Dialect::Rtl && function.tree.roots().any(is_cfi)
+        };
+        Self { has_cfi: functions.into_iter().all(has_cfi), ..self }
+    }
 }
 
 pub(super) fn is_cfi(root: Node<'_>) -> bool {

@@ -10,7 +10,8 @@ use rustc_hash::FxHashSet;
 use super::align::{Alignment, NEW, OLD, SIDES};
 use super::hash::mix;
 use super::outline::{Outline, Weight};
-use flow::Flow;
+use crate::model::{Effects, InsnId};
+use flow::{Flow, Variable};
 use inquiry::{Inquiry, Question};
 pub(super) use ranges::{Range, ranges};
 use writes::{Machine, Maker, Origin, Treatment, Use, transfer};
@@ -35,6 +36,8 @@ pub(super) struct Judge<'a, 'f> {
     known: [FxHashSet<u64>; 2],
     /// Whether every line of the bodies has a partner, so that nothing else explains a difference.
     is_all_paired: bool,
+    /// If so, the callee-saved units that either side writes, which a return in effect reads.
+    owed: Vec<Variable>,
 }
 
 impl<'a, 'f> Judge<'a, 'f> {
@@ -64,7 +67,10 @@ impl<'a, 'f> Judge<'a, 'f> {
         let is_all_paired = SIDES.iter().all(|&side| {
             alignment.lines.free(side).all(|line| line as usize >= outlines[side].body)
         });
-        Self { outlines, alignment, machines, constants, known, is_all_paired }
+        let mut owed =
+            if is_all_paired { outlines[NEW].function.owed_to_caller() } else { Vec::new() };
+        owed.retain(|&unit| machines.iter().any(|machine| machine.is_written(unit)));
+        Self { outlines, alignment, machines, constants, known, is_all_paired, owed }
     }
 
     /// Whether a line computes a constant that the other side has too.
@@ -129,7 +135,14 @@ impl<'a, 'f> Judge<'a, 'f> {
                 touched(side, pair[side], false).any(|variable| written[side].contains(&variable))
             })
         };
-        unchanged.filter(is_affected).collect()
+        unchanged.filter(|pair| is_affected(pair) || self.returns(*pair).is_some()).collect()
+    }
+
+    /// The instructions of a pair, if they return and anything is owed to the caller.
+    fn returns(&self, pair: [u32; 2]) -> Option<[InsnId; 2]> {
+        let [old, new] = SIDES.map(|side| self.outlines[side].insn(pair[side]));
+        let is_return = self.outlines[OLD].function[old?].is(Effects::RETURN);
+        (is_return && !self.owed.is_empty()).then_some([old?, new?])
     }
 
     /// Whether a pair writes a virtual register or a slot, whose units differ between the sides.
@@ -138,8 +151,8 @@ impl<'a, 'f> Judge<'a, 'f> {
     }
 
     /// Judges pairs of lines that differ in their registers at most. With each verdict goes the
-    /// position of a place that earns it.
-    pub(super) fn judge(&self, pairs: &[[u32; 2]]) -> Vec<(Verdict, usize)> {
+    /// position of a place that earns it, unless a callee-saved register does.
+    pub(super) fn judge(&self, pairs: &[[u32; 2]]) -> Vec<(Verdict, Option<usize>)> {
         if pairs.is_empty() {
             return Vec::new();
         }
@@ -155,14 +168,26 @@ impl<'a, 'f> Judge<'a, 'f> {
                 .filter(|(_, uses)| uses.iter().all(|used| used.reads));
             for (position, uses) in read {
                 let asked = self.questions(pair, uses, &mut flows);
-                questions.extend(asked.map(|question| (index, position, question)));
+                questions.extend(asked.map(|question| (index, Some(position), question)));
+            }
+            for (insns, &unit) in self
+                .returns(pair)
+                .into_iter()
+                .flat_map(|insns| std::iter::repeat(insns).zip(&self.owed))
+            {
+                let values = SIDES.map(|side| flows[side].before(insns[side], unit));
+                questions.push((
+                    index,
+                    None,
+                    Question { values, has_lanes: false, is_input: false },
+                ));
             }
         }
         let values = flows.map(Flow::settle);
         let mut inquiry = Inquiry::new(self, &values);
         let asked: Vec<_> = questions.iter().map(|&(.., question)| inquiry.ask(question)).collect();
         let answers = inquiry.answers();
-        let mut verdicts = vec![(Verdict::Same, 0); pairs.len()];
+        let mut verdicts = vec![(Verdict::Same, None); pairs.len()];
         for ((index, position, _), asked) in questions.into_iter().zip(asked) {
             if answers[asked] > verdicts[index].0 {
                 verdicts[index] = (answers[asked], position);

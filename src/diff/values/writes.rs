@@ -221,7 +221,12 @@ impl Machine {
 
     /// The key of a variable that is a hard register's unit.
     pub(super) fn key(&self, variable: Variable) -> Option<u64> {
-        self.units.get(&variable).map(|&(key, _)| key)
+        let listed = (variable < Builder::HARD_UNITS).then_some(variable.into());
+        listed.or_else(|| self.units.get(&variable).map(|&(key, _)| key))
+    }
+
+    pub(super) fn is_written(&self, unit: Variable) -> bool {
+        matches!(self.units.get(&unit), Some((_, true)))
     }
 
     /// The keys of the units that a line reads, if it gives the same result wherever it stands:

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write as _;
 
 use anstyle::{AnsiColor, Effects, Style};
-use unicode_width::UnicodeWidthChar;
+use unicode_width::UnicodeWidthStr;
 
 use super::marks::{Marked, marks};
 use super::summary::{summary, title};
@@ -79,6 +79,9 @@ impl DiffText {
         _ = writeln!(self.out, ": {}", summary(diff));
         diff.hunks.iter().for_each(|hunk| self.hunk(hunk));
         diff.ranges.iter().for_each(|range| self.range(range));
+        if diff.status == Status::Changed && diff.hunks.is_empty() && diff.ranges.is_empty() {
+            self.out.push_str("  every value is held as it was\n");
+        }
         &self.out
     }
 
@@ -208,19 +211,22 @@ struct Wrapped<'t> {
     width: usize,
 }
 
+/// Breaks lines between words, and within a word only if no line would hold it.
 fn wrap<'t>(pieces: impl Iterator<Item = (&'t str, Style)>, width: usize) -> Vec<Wrapped<'t>> {
+    const INDENT: &str = "  ";
     let (mut lines, mut line) = (Vec::new(), Wrapped::default());
-    for (text, style) in pieces {
-        let mut start = 0;
-        for (at, character) in text.char_indices() {
-            let columns = character.width().unwrap_or(0);
-            if line.width + columns > width {
-                line.pieces.push((&text[std::mem::replace(&mut start, at)..at], style));
-                lines.push(std::mem::take(&mut line));
+    let words =
+        pieces.flat_map(|(text, style)| text.split_inclusive(' ').map(move |word| (word, style)));
+    for (word, style) in words {
+        let is_long = word.width() + INDENT.len() > width;
+        for part in word.split_inclusive(|_| is_long) {
+            if line.width + part.trim_end().width() > width {
+                let next = Wrapped { pieces: vec![(INDENT, Style::new())], width: INDENT.len() };
+                lines.push(std::mem::replace(&mut line, next));
             }
-            line.width += columns;
+            line.pieces.push((part, style));
+            line.width += part.width();
         }
-        line.pieces.push((&text[start..], style));
     }
     lines.push(line);
     lines

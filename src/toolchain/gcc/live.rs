@@ -145,6 +145,10 @@ fn facts(values: &[(&str, &str)]) -> Facts {
             "float" => facts.float = Some(value.split_whitespace().map(str::to_owned).collect()),
             "callee" => _ = facts.callees.insert(name.to_owned(), registers(rest)),
             "class" => _ = facts.classes.insert(name.to_owned(), registers(rest)),
+            "table" => {
+                let labels = rest.split(' ').filter_map(|uid| uid.parse().ok()).collect();
+                facts.tables.extend(name.parse().ok().zip(Some(labels)));
+            }
             "constant" => {
                 _ = facts.constants.insert(
                     name.to_owned(),

@@ -1,15 +1,17 @@
 //! What `diff` and `passes` share: their options, their inputs and their outputs.
 
+mod between;
 mod printer;
 mod units;
 
 use std::path::{Path, PathBuf};
 
-use regraft::diff::{self, Detail, Differ, Hidden, Run, Timeline};
+use regraft::diff::{self, Detail, Differ, Hidden, Run};
 use regraft::{Error, Result};
 
 use crate::inputs::{Selection, check_has_pass};
 use crate::output::Colour;
+pub use between::between;
 pub use printer::{Printer, Style};
 pub use units::{Unit, pairs};
 
@@ -118,37 +120,6 @@ impl Options {
         })
     }
 
-    /// Prints the changes that the passes made to each function in a folder or a log.
-    pub fn timelines(
-        &self,
-        path: &Path,
-        pass: Option<&str>,
-        differ: &Differ,
-        printer: &mut Printer,
-    ) -> Result<()> {
-        let (mut has_steps, mut passes) = (false, Vec::new());
-        let units = units::units(path)?;
-        printer.names_units = units.len() > 1;
-        for unit in units {
-            let run = self.run(&unit, printer)?;
-            passes.extend(run.passes());
-            differ.timelines(&run, pass, |timeline: Timeline| {
-                has_steps |= timeline.passes > 0;
-                printer.timeline(&unit.name, &timeline)
-            })?;
-        }
-        if passes.is_empty() && self.selection.filter.is_given() {
-            return Ok(());
-        }
-        if !has_steps {
-            let error = Error::new(format!("`{}` has no function at two passes", path.display()));
-            return Err(
-                error.help("dump with `gcc -fdump-rtl-all`, or log with `llc -print-after-all`")
-            );
-        }
-        check_has_pass(path, &passes, pass)
-    }
-
     /// Ends the outputs, unless the filter took nothing. Says whether anything differs.
     pub fn finish(&self, printer: Printer, title: &str, differ: &Differ) -> Result<bool> {
         if self.selection.filter.has_failed() { Ok(false) } else { printer.finish(title, differ) }
@@ -166,4 +137,32 @@ impl Options {
 
 pub fn title([old, new]: [&Path; 2]) -> String {
     format!("{} → {}", old.display(), new.display())
+}
+
+/// Prints what the passes in one folder or log changed, and says whether any did.
+pub fn within(path: &Path, pass: Option<&str>, options: &Options, usual: Style) -> Result<bool> {
+    let (differ, mut printer) =
+        (options.differ(usual == Style::Lines), Printer::new(options, usual)?);
+    let (units, mut passes) = (units::units(path)?, Vec::new());
+    printer.names_units = units.len() > 1;
+    for unit in units {
+        let run = options.run(&unit, &printer)?;
+        if let own @ [_, _, ..] = &run.passes()[..] {
+            passes.extend_from_slice(own);
+            if pass.is_none_or(|pass| own.iter().any(|point| point.is_named(pass))) {
+                differ.timelines(&run, pass, |timeline| printer.timeline(&unit.name, &timeline))?;
+            }
+        }
+    }
+    if options.selection.filter.has_failed() {
+        return Ok(false);
+    }
+    if passes.is_empty() {
+        let error = Error::new(format!("`{}` has no function at two passes", path.display()));
+        return Err(
+            error.help("dump with `gcc -fdump-rtl-all`, or log with `llc -print-after-all`")
+        );
+    }
+    check_has_pass(path, &passes, pass)?;
+    printer.finish(&path.display().to_string(), &differ)
 }

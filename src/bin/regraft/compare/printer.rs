@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use regraft::Result;
 use regraft::diff::{Counts, Differ, FunctionDiff, Status, Timeline};
 use regraft::report::{self, DiffStat, DiffText, Layout, Page, count};
+use regraft::source::Source;
+use regraft::{Dump, Error, Result};
 
 use super::Options;
 use crate::output::{self, Output};
@@ -41,6 +42,14 @@ pub struct Printer {
 impl Printer {
     pub fn new(options: &Options, usual: Style) -> Result<Self> {
         output::check_spares(options.html.as_deref(), &options.output, "the other output")?;
+        let is_dump = |path: &&Path| {
+            path.is_file() && Source::read(path).is_ok_and(|source| Dump::recognizes(&source))
+        };
+        if let Some(path) = options.html.as_deref().filter(is_dump) {
+            let error =
+                Error::new(format!("`{}` would be overwritten: it is a dump", path.display()));
+            return Err(error.help("`--html` takes the name of the page to write"));
+        }
         let width = || {
             options
                 .width
@@ -78,12 +87,15 @@ impl Printer {
 
     pub fn function(&mut self, unit: &str, diff: &FunctionDiff) -> Result<()> {
         let status = self.functions.entry((unit.to_owned(), diff.name().to_owned())).or_default();
+        let is_repeat = *status == diff.status && matches!(status, Status::Added | Status::Removed);
         *status = if *status == Status::Same { diff.status } else { *status };
         if diff.status != Status::Added && diff.status != Status::Removed {
             self.counts += diff.counts;
         }
         self.page.iter_mut().try_for_each(|page| page.add(unit, diff))?;
         match self.style {
+            // A function that one side lacks is said to be missing once, and not at every pass.
+            Style::Lines if is_repeat => {}
             Style::Lines => {
                 self.out.write_all(self.text.function(diff, self.names_passes).as_bytes())?
             }

@@ -15,6 +15,12 @@ pub struct Unit {
     pub files: Vec<UnitFile>,
 }
 
+impl Unit {
+    pub fn at(&self, pass: Option<&str>) -> Option<&UnitFile> {
+        self.files.iter().find(|file| file.pass.as_deref() == pass)
+    }
+}
+
 pub struct UnitFile {
     pub path: PathBuf,
     /// The pass in its name.

@@ -33,7 +33,7 @@ class Table {
     this.made = 0;
     this.body = element("tbody", {});
     const columns = [0, 1].flatMap(() => [element("col", { class: "number" }), element("col", {})]);
-    const files = step.files.map((file) => element("th", { colspan: 2 }, file ?? ""));
+    const files = step.files.map((file, which) => element("th", { colspan: 2 }, `${["old", "new"][which]}: ${file ?? "none"}`));
     this.element = element("table", {}, element("colgroup", {}, ...columns), element("thead", {}, element("tr", {}, ...files)), this.body);
     this.makeMore();
   }
@@ -55,7 +55,9 @@ class Table {
       // A block that has been moved has the rows of both sides at its new place.
       const movedOld = fresh && row.change === "moved-here" ? oldByName.get(fresh.name) : null;
       row.blocks = open = [old ?? movedOld ?? open[0], fresh ?? open[1]];
-      for (const block of open) if (block && !row.isHeader && tint(row)) block.class ||= "changed";
+      for (const block of open.filter((block) => block && !row.isHeader && tint(row))) {
+        if (["", "reassigned"].includes(block.class)) block.class = row.change === "reassigned" ? "reassigned" : "changed";
+      }
     });
   }
 

@@ -119,6 +119,20 @@ void print_constants(FILE *out) {
       }
 }
 
+// In cfglayout mode a jump table is not in the chain.
+void print_tables(FILE *out) {
+  for (rtx_insn *insn = get_insns(); insn; insn = NEXT_INSN(insn)) {
+    rtx_jump_table_data *table;
+    if (current_ir_type() != IR_RTL_CFGLAYOUT || !tablejump_p(insn, NULL, &table))
+      continue;
+    fprintf(out, "table %d", INSN_UID(insn));
+    rtvec labels = table->get_labels();
+    for (int entry = 0; entry < GET_NUM_ELEM(labels); entry++)
+      fprintf(out, " %d", INSN_UID(label_ref_label(RTVEC_ELT(labels, entry))));
+    fputc('\n', out);
+  }
+}
+
 template <typename T> class scoped {
 public:
   scoped(T &variable, T value) : variable(variable), old(variable) { variable = value; }
@@ -158,6 +172,7 @@ std::string describe_function(bool with_details) {
   print_callees(out);
   print_float_facts(out);
   print_constants(out);
+  print_tables(out);
   fputc('\n', out);
   print_insns(out, with_details);
   fclose(out);
