@@ -26,6 +26,7 @@ mod outline;
 mod pairing;
 mod result;
 mod symbols;
+mod unit;
 mod values;
 
 use std::sync::atomic::{AtomicU8, Ordering};
@@ -44,7 +45,7 @@ use outline::{Module, Outline, View};
 pub use result::{
     Change, Cost, Counts, FunctionDiff, Hunk, Line, LiveRange, Row, Sketch, Split, Status,
 };
-use symbols::{Renaming, SymbolPair};
+use symbols::SymbolPair;
 
 /// What is compared, and how much is said of it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -141,59 +142,6 @@ impl Differ {
         let pairs: Vec<_> = dump.listings().map(pair).collect();
         let module = Module::new(dump.module().unwrap_or_default());
         Ok(self.unit(&pairs, [&module; 2], self.options.detail)?.0)
-    }
-
-    /// Compares the functions of one unit under one renaming of its symbols.
-    fn unit(
-        &self,
-        pairs: &[[Option<Listing<'_>>; 2]],
-        modules: [&Module<'_>; 2],
-        detail: Detail,
-    ) -> Result<(Vec<FunctionDiff>, Renaming)> {
-        let free = Setting::new(modules, detail);
-        let bytes = pairs.iter().flatten().flatten().map(|listing| listing.text().len()).sum();
-        let has_one_module = modules[OLD].text() == modules[NEW].text();
-        let twin = |pair: &[Option<Listing<'_>>; 2]| match *pair {
-            [Some(old), Some(new)] if has_one_module && old.text() == new.text() => {
-                Some(FunctionDiff::unchanged([old, new]))
-            }
-            _ => None,
-        };
-        let mut results = each(pairs, bytes, |pair| match twin(pair) {
-            Some(same) => Ok((same, None)),
-            None => self.listings(*pair, free).map(|(diff, symbols)| (diff, Some(symbols))),
-        })?;
-        // Functions with equal texts have not been read, and are only if their votes can matter.
-        let is_renamed = |(_, symbols): &(_, Option<Vec<SymbolPair>>)| {
-            symbols.iter().flatten().any(|[old, new]| old != new)
-        };
-        let has_renamed = results.iter().any(is_renamed);
-        let redo = |results: &mut [(FunctionDiff, Option<Vec<SymbolPair>>)],
-                    setting,
-                    is_due: &dyn Fn(&Option<Vec<SymbolPair>>) -> bool| {
-            let due: Vec<_> = (0..pairs.len()).filter(|&index| is_due(&results[index].1)).collect();
-            let again = each(&due, bytes * due.len() / pairs.len().max(1), |&index| {
-                self.listings(pairs[index], setting)
-            })?;
-            due.into_iter()
-                .zip(again)
-                .for_each(|(index, (diff, symbols))| results[index] = (diff, Some(symbols)));
-            Result::<()>::Ok(())
-        };
-        let renames_function = pairs
-            .iter()
-            .any(|pair| matches!(pair, [Some(old), Some(new)] if old.name() != new.name()));
-        redo(&mut results, free, &|symbols| {
-            symbols.is_none() && (has_renamed || renames_function)
-        })?;
-        let votes =
-            results.iter().map(|(diff, symbols)| (diff, symbols.as_deref().unwrap_or_default()));
-        let renaming = Renaming::elect(votes);
-        let bound = Setting { may_be_same: &|old, new| renaming.allows(old, new), ..free };
-        redo(&mut results, bound, &|symbols| {
-            symbols.iter().flatten().any(|[old, new]| !renaming.allows(old, new))
-        })?;
-        Ok((results.into_iter().map(|(diff, _)| diff).collect(), renaming))
     }
 
     fn listings(

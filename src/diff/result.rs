@@ -50,12 +50,12 @@ impl FunctionDiff {
         newer(&self.files)
     }
 
-    pub(super) fn unchanged(listings: [Listing<'_>; 2]) -> Self {
+    pub(super) fn unchanged(listings: [Option<Listing<'_>>; 2]) -> Self {
         let mut diff = Self {
-            names: listings.map(|listing| Some(listing.name().to_owned())),
+            names: listings.map(|listing| Some(listing?.name().to_owned())),
             ..Self::default()
         };
-        diff.locate(listings.map(Some));
+        diff.locate(listings);
         diff
     }
 

@@ -89,8 +89,8 @@ fn side_by_side() {
         @@ -10 +12 @@ bb.1, loop depth 1
         - CMP32ri %0, 100, implicit-def $eflags     │ + CMP32ri %0, 200, implicit-def $eflags
         @@ -13 +15 @@ bb.2
-                                                    │ + MOV32mr %stack.0, 1, $noreg, 0, $noreg, 
-                                                    │     %0 :: (store (s32) into %stack.0)  ; 
+                                                    │ + MOV32mr %stack.0, 1, $noreg, 0, $noreg,
+                                                    │     %0 :: (store (s32) into %stack.0)  ;
                                                     │     spill
                                                     │ + %1':gr32 = COPY %0  ; copy
         ~ $eax = COPY %0                            │ ~ $eax = COPY %1'  ; %0 → %1'

@@ -40,7 +40,8 @@ Examples:
   regraft opt -p split-critical-edges f.rtl -o new.rtl
   regraft inject new.rtl -- gcc -O2 -c f.c -o f.o
 
-Exit status: 0 for success, 1 if dumps differ, a check failed or nothing was found, 2 for an error.";
+Exit status: 0 for success, 1 if dumps differ, a check failed or nothing was found,
+2 for an error.";
 
 /// Dumps differ, a check failed, or nothing was found.
 const FAILED: u8 = 1;

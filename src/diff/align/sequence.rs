@@ -197,6 +197,7 @@ pub(in crate::diff) fn most_alike(
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -205,7 +206,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(3), ..Default::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), ..Default::default() })]
 
         #[test]
         fn whatever_the_budget_the_pairs_are_equal_and_in_order(
@@ -214,7 +215,8 @@ mod tests {
             budget in 0..20_000_u64,
         ) {
             let mut pairs = Vec::new();
-            common(&keyed(&old), &keyed(&new), &Budget(Cell::new(budget)), &mut |pair| pairs.push(pair));
+            let budget = Budget(Cell::new(budget));
+            common(&keyed(&old), &keyed(&new), &budget, &mut |pair| pairs.push(pair));
             pairs.sort_unstable();
             prop_assert!(pairs.iter().all(|&[a, b]| old[a as usize] == new[b as usize]));
             prop_assert!(pairs.is_sorted_by(|one, next| one[0] < next[0] && one[1] < next[1]));

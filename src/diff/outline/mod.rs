@@ -12,6 +12,7 @@ mod names;
 mod pen;
 mod print;
 mod rtl;
+mod rtx;
 mod view;
 mod words;
 

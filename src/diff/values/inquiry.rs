@@ -110,7 +110,10 @@ impl<'i, 'a, 'f> Inquiry<'i, 'a, 'f> {
         let Judge { outlines, alignment, machines, known, .. } = self.judge;
         let values = SIDES.map(|side| self.values[side].get(question.values[side]));
         // A virtual register or a slot that nothing has written.
-        let is_undefined = |side: usize| matches!(values[side], Value::Initial(variable) if machines[side].key(variable).is_none());
+        let is_undefined = |side: usize| match values[side] {
+            Value::Initial(variable) => machines[side].key(variable).is_none(),
+            _ => false,
+        };
         let is_same = match values {
             _ if is_undefined(OLD) && is_undefined(NEW) => true,
             // A hard register holds anything at all where a virtual one is undefined.

@@ -1,5 +1,6 @@
 //! Differences between functions, for a terminal, a program or a browser.
 
+mod cell;
 mod json;
 mod marks;
 mod page;

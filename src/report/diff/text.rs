@@ -1,12 +1,11 @@
 //! A diff for a terminal, in one column or two.
 
-use std::borrow::Cow;
 use std::fmt::Write as _;
 
-use anstyle::{AnsiColor, Effects, Style};
-use unicode_width::UnicodeWidthStr;
+use anstyle::{AnsiColor, Style};
 
-use super::marks::{Marked, marks};
+use super::cell::{Cell, look};
+use super::marks::marks;
 use super::summary::{summary, title};
 use crate::diff::{Change, FunctionDiff, Hunk, LiveRange, Row, Status};
 use crate::report::printable;
@@ -29,21 +28,7 @@ pub struct DiffText {
     out: String,
 }
 
-const SIDE_COLOURS: [AnsiColor; 2] = [AnsiColor::Red, AnsiColor::Green];
 const DIM: Style = Style::new().dimmed();
-
-/// The sign and the colour of one side of a row.
-fn look(change: Change, side: usize) -> (char, Style) {
-    match change {
-        Change::Same => (' ', Style::new()),
-        Change::Reassigned => ('~', AnsiColor::Yellow.on_default()),
-        Change::MovedAway => ('<', AnsiColor::Magenta.on_default()),
-        Change::MovedHere => ('>', AnsiColor::Cyan.on_default()),
-        Change::Changed | Change::Added | Change::Removed => {
-            (['-', '+'][side], SIDE_COLOURS[side].on_default())
-        }
-    }
-}
 
 impl DiffText {
     /// With `is_coloured`, the text has a terminal's escape codes.
@@ -108,68 +93,53 @@ impl DiffText {
     }
 
     fn row(&mut self, row: &Row) {
-        let texts: [Option<Cow<'_, str>>; 2] =
-            row.lines.each_ref().map(|line| Some(printable(&line.as_ref()?.text)));
-        let pieces = match &texts {
+        let texts = row.lines.each_ref().map(|line| Some(printable(&line.as_ref()?.text)));
+        let marked = match &texts {
             [Some(old), Some(new)] if self.is_coloured && row.change != Change::Same => {
                 marks([old, new]).map(Some)
             }
             _ => texts.each_ref().map(|text| Some(vec![(text.as_deref()?, false)])),
         };
+        let mut cells =
+            [0, 1].map(|side| Some(Cell::new(row.change, side, marked[side].as_ref()?)));
         let remark = row.remark.as_deref().map(|remark| format!("  ; {}", printable(remark)));
-        let last = if pieces[1].is_some() { 1 } else { 0 };
-        let styled = |side: usize| {
-            let (sign, style) = look(row.change, side);
-            let remark = remark.as_deref().filter(|_| side == last).map(|remark| (remark, DIM));
-            let styled = move |pieces: &Marked<'_>, at: usize| {
-                if pieces[at].1 { style | Effects::INVERT } else { style }
-            };
-            pieces[side].as_ref().map(|pieces| {
-                (
-                    sign,
-                    style,
-                    (0..pieces.len())
-                        .map(move |at| (pieces[at].0, styled(pieces, at)))
-                        .chain(remark),
-                )
-            })
-        };
-        let Layout::SideBySide(width) = self.layout else {
-            let sides = if row.change == Change::Changed { 0..=1 } else { last..=last };
-            for (sign, style, pieces) in sides.filter_map(styled) {
-                self.put(style, sign.encode_utf8(&mut [0; 4]));
-                self.out.push(' ');
-                pieces.for_each(|(text, style)| self.put(style, text));
-                self.out.push('\n');
+        if let Some((last, remark)) = cells.iter_mut().flatten().last().zip(remark.as_deref()) {
+            last.pieces.push((remark, DIM));
+        }
+        match (self.layout, &cells) {
+            (Layout::SideBySide(width), _) => {
+                self.beside(&cells, (width.saturating_sub(7) / 2).max(10))
             }
-            return;
-        };
-        let width = (width.saturating_sub(7) / 2).max(10);
-        let columns = [0, 1].map(|side| {
-            styled(side).map(|(sign, style, pieces)| (sign, style, wrap(pieces, width)))
-        });
-        for line in 0..columns.iter().flatten().map(|(.., lines)| lines.len()).max().unwrap_or(0) {
-            for (side, column) in columns.iter().enumerate() {
-                let mut used = 0;
-                if let Some((sign, style, lines)) =
-                    column.as_ref().filter(|(.., lines)| line < lines.len())
-                {
-                    self.put(*style, &format!("{} ", if line == 0 { *sign } else { ' ' }));
-                    lines[line].pieces.iter().for_each(|&(text, style)| self.put(style, text));
-                    used = lines[line].width + 2;
-                }
-                if side == 0 {
-                    _ = write!(self.out, "{:1$}", "", (width + 3).saturating_sub(used));
-                    self.put(
-                        DIM,
-                        if columns[1].as_ref().is_some_and(|(.., lines)| line < lines.len()) {
-                            "│ "
-                        } else {
-                            "│"
-                        },
-                    );
-                }
+            (Layout::Unified, [Some(_), Some(new)]) if row.change != Change::Changed => {
+                self.alone(new)
             }
+            (Layout::Unified, _) => cells.iter().flatten().for_each(|cell| self.alone(cell)),
+        }
+    }
+
+    fn alone(&mut self, cell: &Cell<'_>) {
+        self.cell(cell);
+        self.out.push('\n');
+    }
+
+    fn cell(&mut self, cell: &Cell<'_>) {
+        self.put(cell.style, cell.sign.encode_utf8(&mut [0; 4]));
+        self.out.push(' ');
+        cell.pieces.iter().for_each(|&(text, style)| self.put(style, text));
+    }
+
+    fn beside(&mut self, cells: &[Option<Cell<'_>>; 2], width: usize) {
+        let [left, right] = cells
+            .each_ref()
+            .map(|cell| cell.iter().flat_map(|cell| cell.wrap(width)).collect::<Vec<_>>());
+        for line in 0..left.len().max(right.len()) {
+            let used =
+                left.get(line).inspect(|cell| self.cell(cell)).map_or(0, |cell| cell.width() + 2);
+            _ = write!(self.out, "{:1$}", "", (width + 3).saturating_sub(used));
+            self.put(DIM, "│");
+            self.out.push(' ');
+            right.get(line).into_iter().for_each(|cell| self.cell(cell));
+            self.out.truncate(self.out.trim_end_matches(' ').len());
             self.out.push('\n');
         }
     }
@@ -203,31 +173,4 @@ impl DiffText {
             self.out.push('\n');
         }
     }
-}
-
-#[derive(Default)]
-struct Wrapped<'t> {
-    pieces: Vec<(&'t str, Style)>,
-    width: usize,
-}
-
-/// Breaks lines between words, and within a word only if no line would hold it.
-fn wrap<'t>(pieces: impl Iterator<Item = (&'t str, Style)>, width: usize) -> Vec<Wrapped<'t>> {
-    const INDENT: &str = "  ";
-    let (mut lines, mut line) = (Vec::new(), Wrapped::default());
-    let words =
-        pieces.flat_map(|(text, style)| text.split_inclusive(' ').map(move |word| (word, style)));
-    for (word, style) in words {
-        let is_long = word.width() + INDENT.len() > width;
-        for part in word.split_inclusive(|_| is_long) {
-            if line.width + part.trim_end().width() > width {
-                let next = Wrapped { pieces: vec![(INDENT, Style::new())], width: INDENT.len() };
-                lines.push(std::mem::replace(&mut line, next));
-            }
-            line.pieces.push((part, style));
-            line.width += part.width();
-        }
-    }
-    lines.push(line);
-    lines
 }

@@ -119,7 +119,11 @@ impl<W: Write> Page<W> {
 
     /// Ends the page with a title and a line below it, and returns the output.
     pub fn finish(mut self, title: &str, subtitle: &str) -> Result<W> {
-        let index = serde_json::json!({ "title": title, "subtitle": subtitle, "functions": self.functions });
+        let index = serde_json::json!({
+            "title": title,
+            "subtitle": subtitle,
+            "functions": self.functions,
+        });
         self.data("index", &index)?;
         self.write(&format!(
             "<script>\n\"use strict\";\n{}</script>\n</body>\n</html>\n",
