@@ -105,7 +105,7 @@ impl<'d> Listing<'d> {
 
     /// Gives back the memory that reading the listing took.
     pub(crate) fn release(self) {
-        self.dump.source.release(self.range());
+        self.dump.source.release(self.range().len());
     }
 
     /// Gives a fault in this listing's text its file and line.

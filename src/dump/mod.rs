@@ -134,7 +134,7 @@ impl Dump {
     pub(crate) fn release(&self) {
         // Counting lines reads the whole file, so it is done while that costs nothing.
         self.listings().next().map(Listing::line);
-        self.source.release(0..self.source.text().len());
+        self.source.release(self.source.text().len());
     }
 
     /// Runs `work` on the listings in parallel, and gives its results to `consume` in order.

@@ -1,6 +1,7 @@
 //! Bytes in and out: files as people save them, places in them, and errors that name a place.
 
 mod error;
+mod map;
 mod output;
 mod saved;
 
@@ -9,12 +10,11 @@ use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 
 use bytes::Bytes;
-use memmap2::Mmap;
 
 pub use error::{Error, Fault, Place, Result};
+use map::Map;
 pub use output::{AtomicFile, ClosedFile};
 use saved::SavedAs;
 
@@ -65,15 +65,6 @@ pub struct Source {
     map: Option<Map>,
 }
 
-#[derive(Clone, Debug)]
-struct Map(Arc<Mmap>);
-
-impl AsRef<[u8]> for Map {
-    fn as_ref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
 impl Source {
     /// Wraps bytes that are already in memory. Errors call them `name`.
     pub fn new(name: impl Into<String>, bytes: impl Into<Bytes>) -> Self {
@@ -89,27 +80,16 @@ impl Source {
         if !file.metadata().map_err(cannot_read)?.is_file() {
             return Self::from_reader(&name, file);
         }
-        // SAFETY: the map is read-only, and every access is bounds-checked against its length.
-        // Our own outputs replace a file by renaming, which leaves the mapped one as it was.
-        let map = Map(Arc::new(unsafe { Mmap::map(&file) }.map_err(cannot_read)?));
+        let map = Map::new(&file).map_err(cannot_read)?;
         let source = Self::new(name, Bytes::from_owner(map.clone()));
-        let is_mapped = map.0.as_ptr_range().contains(&source.text.as_ptr());
+        let is_mapped = map.as_ref().as_ptr_range().contains(&source.text.as_ptr());
         Ok(Self { map: is_mapped.then_some(map), ..source })
     }
 
-    /// Gives back the memory that reading a part of the text took. It can still be read again.
-    pub(crate) fn release(&self, part: Range<usize>) {
-        /// The system maps up to this much around each byte that is read.
-        const AROUND: usize = 2 << 20;
-        #[cfg(unix)]
-        if let Some(Map(map)) = self.map.as_ref().filter(|map| map.0.len() > AROUND) {
-            let start = part.start - part.start % AROUND;
-            let length = part.end.next_multiple_of(AROUND).min(map.len()) - start;
-            let advice = memmap2::UncheckedAdvice::DontNeed;
-            // SAFETY: the pages are read-only and shared, so they come back from the file as they
-            // were. If the call fails, they only stay.
-            _ = unsafe { map.unchecked_advise_range(advice, start, length) };
-        }
+    /// Says that this many bytes of the text have been read and are done with, so that the memory
+    /// which they took can be given back. They can still be read again.
+    pub(crate) fn release(&self, bytes: usize) {
+        self.map.iter().for_each(|map| map.release(bytes));
     }
 
     /// Reads a stream to its end.

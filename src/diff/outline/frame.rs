@@ -61,27 +61,24 @@ fn is_default(entry: Node<'_>) -> bool {
 impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
     pub(super) fn mir_declarations(&mut self) {
         let keys = Keys::of(&self.function.tree);
+        let first_rows = TABLES.map(|(table, ..)| keys.rows(table).next().map(Node::id));
         let holds_rows = |entry: Node<'f>| {
-            let first_rows = TABLES.iter().filter_map(|(table, ..)| keys.rows(table).next());
-            first_rows.into_iter().any(|row| {
-                entry
-                    .children_of(Kind::Vector)
-                    .any(|rows| rows.children().any(|first| first.id() == row.id()))
-            })
+            let first = entry.child(Kind::Vector).and_then(|rows| rows.child(Kind::List));
+            first.is_some_and(|first| first_rows.contains(&Some(first.id())))
         };
         for entry in keys.entries().filter(|&entry| !matches!(key(entry), b"name" | b"body")) {
             let kind = self.kind_of(entry).or(kind_of_key(key(entry)));
-            let inner = entry.children().skip(1).filter(|value| {
-                value.kind() == Kind::List || kind.is_some() && value.kind() == Kind::Vector
-            });
-            let mut settings: Vec<_> =
-                inner.flat_map(Node::children).filter(|&inner| inner.role().matters()).collect();
-            if settings.is_empty() {
-                settings.push(entry);
+            if kind.is_some_and(|kind| !(self.view.shown | self.view.tallied).contains(kind)) {
+                continue;
             }
-            for setting in
-                settings.into_iter().filter(|&setting| !holds_rows(setting) && !is_default(setting))
+            // A mapping, or a table that has no rows of its own kind, has a line for each element.
+            let list =
+                entry.child(Kind::List).or(entry.child(Kind::Vector).filter(|_| kind.is_some()));
+            let settings =
+                list.into_iter().flat_map(Node::children).chain(list.is_none().then_some(entry));
+            for setting in settings.filter(|&setting| !holds_rows(setting) && !is_default(setting))
             {
+                let kind = kind.or(self.kind_of(setting));
                 self.line_of(kind, Subject::Setting(setting.id()));
             }
         }
