@@ -90,6 +90,8 @@ fn the_way_in_which_a_file_was_saved_changes_nothing() {
             format!("\u{feff}$ cat new\n{}", text(sandbox.read("old"))).replace('\n', "\r\n"),
         );
         assert_eq!(differing(&sandbox, "old new"), NONE);
+        sandbox.write("new", text(sandbox.read("old")).replace('\n', " \n"));
+        assert_eq!(differing(&sandbox, "old new"), NONE);
     }
 }
 

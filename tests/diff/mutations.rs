@@ -175,7 +175,7 @@ fn constant() {
 
 #[test]
 fn mode() {
-    in_code(Rtl, r"\([a-z_/]+:([SD]I|DF)\b", by("HI"));
+    in_code(Rtl, r"\((?:[a-km-z][a-z_/]*|lshiftrt):([SD]I|DF)\b", by("HI"));
     in_code(Mir, r"^%\d+:(\w+) =", by("other_class"));
     in_code(Mir, r"%\d+\.(sub_\w+)", by("sub_other"));
 }

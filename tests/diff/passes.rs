@@ -29,7 +29,7 @@ fn a_folder_has_a_timeline() {
     expect![[r#"
         critical: changed by 4 of 4 later passes
           expand       16  instructions
-          combine      15  2 added, 3 removed, 4 changed, 3 reassigned; copies +1
+          combine      15  2 added, 3 removed, 2 changed, 3 reassigned; copies +1
           asmcons      15  2 changed
           reload       10  5 removed, 7 reassigned; copies -5
           sched2       11  1 added, 3 changed

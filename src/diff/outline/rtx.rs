@@ -69,6 +69,15 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
             (Kind::Expr, Code::SymbolRef) if !is_external(node) => {
                 self.children(node, |pen, child| pen.named(child, child.kind() == Kind::String));
             }
+            // GCC gives a jump's label the pointer mode or none, as it happens.
+            (Kind::Expr, Code::LabelRef)
+                if self.insn.is_some_and(|insn| self.function[insn].is(Effects::TERMINATOR)) =>
+            {
+                self.children(node, |pen, child| match child.text() {
+                    b"label_ref:DI" | b"label_ref:SI" => pen.without_mode(child),
+                    _ => pen.node(child),
+                });
+            }
             (Kind::Insn, code) => self.item(node, code),
             (Kind::Memory, _) => self.children(node, Self::attribute),
             (Kind::Label, _) => self.named(node, true),
@@ -98,11 +107,7 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
             match child.kind() {
                 // The scheduler gives a mode to the insn that starts a cycle. Only machines that
                 // issue in bundles make code of that.
-                Kind::Head if !pen.view.may_bundle => {
-                    let (name, mode) = split_mode(child.text());
-                    pen.word(name);
-                    pen.aside(Hidden::DERIVED, |pen| pen.word(mode));
-                }
+                Kind::Head if !pen.view.may_bundle => pen.without_mode(child),
                 Kind::String if is_region_note(item) => {
                     pen.name(Name::text(Family::Region, child.text()))
                 }
@@ -111,6 +116,14 @@ impl<'f, S: Sink<'f>> Pen<'_, 'f, S> {
             }
         });
         self.is_fixed = outer;
+    }
+
+    fn without_mode(&mut self, head: Node<'f>) {
+        let (name, mode) = split_mode(head.text());
+        self.word(name);
+        if !mode.is_empty() {
+            self.aside(Hidden::DERIVED, |pen| pen.word(mode));
+        }
     }
 
     fn fixing(&mut self, is_fixed: bool, node: Node<'f>) {

@@ -69,7 +69,8 @@ impl Parser {
 
     /// Reads `Title: value`, and any rows below it.
     fn table<'a>(&mut self, input: Input<'a>) -> Step<'a> {
-        let title = &input[..memchr(b':', line(input)).unwrap_or(line(input).len())];
+        let title =
+            input[..memchr(b':', line(input)).unwrap_or(line(input).len())].trim_ascii_end();
         let entry = self.tree.open(Kind::Entry, SIGNIFICANT, 0, input);
         let mut end = self.tree.leaf(Kind::Head, SIGNIFICANT, input, &input[title.len()..]);
         end = char(':').skip(end).unwrap_or(end);
