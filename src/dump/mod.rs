@@ -99,12 +99,10 @@ impl Dump {
         self.target = Some(target);
     }
 
-    /// The pass at which the dump was made, by its record or by the name that GCC gave the file.
+    /// The pass at which the dump was made, by a file name such as GCC gives, or else by its record.
     pub fn pass(&self) -> Option<&str> {
-        match &self.capture {
-            Some(capture) => Some(&capture.point.pass),
-            None => GccName::parse(self.source.name()).map(|name| name.pass),
-        }
+        let named = GccName::parse(self.source.name()).map(|name| name.pass);
+        named.or(self.capture.as_ref().map(|capture| &*capture.point.pass))
     }
 
     /// The document that holds MIR's IR module.

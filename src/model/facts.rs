@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Form;
+use super::{Dialect, Form};
 use crate::source::Error;
 
 /// How a whole dump was captured.
@@ -74,6 +74,15 @@ impl Point {
             None => (text, None),
         };
         Ok(Self { side, pass: pass.to_owned(), instance })
+    }
+
+    /// The last point at which a compiler still has virtual registers, and takes edits.
+    pub fn before_allocation(dialect: Dialect) -> Self {
+        let (side, pass) = match dialect {
+            Dialect::Rtl => (Side::After, "asmcons"),
+            Dialect::Mir => (Side::After, "machine-scheduler"),
+        };
+        Self { side, pass: pass.to_owned(), instance: None }
     }
 
     /// Whether `name` is this pass, or this run of it as `NAME,N`.

@@ -7,7 +7,7 @@ mod split_critical_edges;
 use std::collections::BTreeMap;
 
 use crate::edit::Edits;
-use crate::model::{Form, Function};
+use crate::model::{Dialect, Form, Function, Point};
 use crate::source::Result;
 use options::Options;
 pub use pipeline::{Outcome, Pipeline, Report};
@@ -21,6 +21,11 @@ pub trait Pass: Send + Sync {
     /// The forms of function that it takes. It is not run on the others.
     fn forms(&self) -> &[Form] {
         Form::ALL
+    }
+
+    /// Where it runs in a live compiler, unless the user names another point.
+    fn point(&self, dialect: Dialect) -> Point {
+        Point::before_allocation(dialect)
     }
 
     /// Decides what to change.

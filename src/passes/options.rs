@@ -1,5 +1,6 @@
 //! The syntax of a list of passes: `first<key=value;other=value>,second`.
 
+use crate::model::{Point, Side};
 use crate::source::{Error, Result};
 
 /// The options given to one pass. It takes those that it knows, and any that remain are an error.
@@ -19,8 +20,11 @@ impl<'a> Options<'a> {
                 let (options, after) = inside
                     .split_once('>')
                     .ok_or_else(|| Error::new(format!("the options of `{name}` have no `>`")))?;
-                let options =
-                    options.split([';', ',']).map(str::trim).filter(|option| !option.is_empty());
+                let options = options
+                    .split(';')
+                    .flat_map(split_at_commas)
+                    .map(str::trim)
+                    .filter(|option| !option.is_empty());
                 given =
                     options.map(|option| option.split_once('=').unwrap_or((option, ""))).collect();
                 rest = after;
@@ -55,6 +59,18 @@ impl<'a> Options<'a> {
             })
     }
 
+    /// Takes `before=PASS` or `after=PASS`, which every pass has.
+    pub(super) fn point(&mut self) -> Result<Option<Point>> {
+        let side =
+            |key| [Side::Before, Side::After].into_iter().find(|side| side.to_string() == key);
+        let found = self
+            .given
+            .iter()
+            .enumerate()
+            .find_map(|(position, &(key, _))| Some((position, side(key)?)));
+        found.map(|(position, side)| Point::parse(side, self.given.remove(position).1)).transpose()
+    }
+
     pub(super) fn finish(self) -> Result<()> {
         match self.given.first() {
             Some((key, _)) => {
@@ -64,4 +80,13 @@ impl<'a> Options<'a> {
             None => Ok(()),
         }
     }
+}
+
+/// A comma separates options too, unless it is that of a point such as `greedy,1`.
+fn split_at_commas(options: &str) -> impl Iterator<Item = &str> {
+    let is_separator =
+        |&(at, _): &(usize, &str)| !options[at + 1..].starts_with(|c: char| c.is_ascii_digit());
+    let ends =
+        options.match_indices(',').filter(is_separator).map(|(at, _)| at).chain([options.len()]);
+    ends.scan(0, |start, end| Some(&options[std::mem::replace(start, end + 1)..end]))
 }

@@ -7,13 +7,19 @@ use serde::Serialize;
 
 use super::{BUILTINS, Counters, Options, Pass, Skip};
 use crate::dump::{Dump, Listing, Writer};
-use crate::model::Function;
+use crate::model::{Dialect, Function, Point};
 use crate::prove::verify;
 use crate::source::{Error, Result};
 
 /// Passes to run in order. Parse one from a list such as `split-critical-edges<only=loops>`.
 #[derive(Default)]
-pub struct Pipeline(Vec<Box<dyn Pass>>);
+pub struct Pipeline(Vec<Scheduled>);
+
+struct Scheduled {
+    pass: Box<dyn Pass>,
+    /// The point that the user gave it.
+    point: Option<Point>,
+}
 
 /// What one pass did to one function.
 #[derive(Clone, Debug, Serialize)]
@@ -51,14 +57,36 @@ impl Pipeline {
     /// Adds a pass at the end.
     #[must_use]
     pub fn with(mut self, pass: impl Pass + 'static) -> Self {
-        self.0.push(Box::new(pass));
+        self.0.push(Scheduled { pass: Box::new(pass), point: None });
         self
     }
 
     /// Runs the passes on a function. Returns the result if any of them changed it.
     pub fn run(&self, function: &Function) -> (Option<Function>, Vec<Report>) {
+        self.run_some(function, 0..self.0.len())
+    }
+
+    /// Each pass's name and its point in a live compiler: that in its own options, or else
+    /// `chosen`, or else the one that it declares.
+    pub(crate) fn schedule(
+        &self,
+        dialect: Dialect,
+        chosen: Option<&Point>,
+    ) -> impl Iterator<Item = (&str, Point)> {
+        self.0.iter().map(move |Scheduled { pass, point }| {
+            (pass.name(), point.as_ref().or(chosen).cloned().unwrap_or_else(|| pass.point(dialect)))
+        })
+    }
+
+    /// Runs the passes at these positions.
+    pub(crate) fn run_some(
+        &self,
+        function: &Function,
+        positions: impl Iterator<Item = usize>,
+    ) -> (Option<Function>, Vec<Report>) {
         let mut result = None;
-        let reports = self.0.iter().map(|pass| {
+        let reports = positions.map(|position| {
+            let pass = &self.0[position].pass;
             let mut counters = Counters::default();
             let (outcome, reason) =
                 match attempt(pass.as_ref(), result.as_ref().unwrap_or(function), &mut counters) {
@@ -94,6 +122,12 @@ impl Pipeline {
         mut observe: impl FnMut(Listing<'d>, Option<&[u8]>, Vec<Report>) -> Result<()>,
     ) -> Result<()> {
         dump.check_is_editable()?;
+        if let Some((pass, point)) =
+            self.0.iter().find_map(|each| Some((each.pass.name(), each.point.as_ref()?)))
+        {
+            let error = Error::new(format!("`{pass}` cannot run {point}: a dump is of one point"));
+            return Err(error.help("`regraft cc` runs passes at points of their own"));
+        }
         let mut writer = Writer::new(dump, out);
         let work = |listing: Listing<'_>| {
             let (result, reports) = self.run(&listing.function()?);
@@ -140,8 +174,8 @@ impl FromStr for Pipeline {
                     Error::new(format!("there is no pass `{}`", options.pass))
                         .help(format!("the passes are: {}", names.join(", ")))
                 })?;
-            let pass = (builtin.build)(&mut options)?;
-            options.finish().map(|()| pass)
+            let (pass, point) = ((builtin.build)(&mut options)?, options.point()?);
+            options.finish().map(|()| Scheduled { pass, point })
         };
         Options::parse_list(list)?.into_iter().map(build).collect::<Result<_>>().map(Self)
     }

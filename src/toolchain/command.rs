@@ -108,36 +108,39 @@ impl CommandLine {
         Ok(lossy(&self.output()?.stdout).trim_end().to_owned())
     }
 
-    /// The one compilation that this driver command would run.
-    pub(super) fn job(&self) -> Result<Job> {
+    /// The compilations that this driver command would run, and what the driver complains of.
+    pub(super) fn jobs(&self) -> Result<(Vec<Job>, Vec<String>)> {
         let mut driver = self.clone();
         driver.arguments.retain(|argument| {
             !argument.to_string_lossy().trim_start_matches('-').starts_with("save-temps")
         });
         let said = driver.with(["-###"]).output()?.stderr;
         let lines = || said.split(|&byte| byte == b'\n');
-        let triple = lines()
-            .find_map(|line| line.strip_prefix(b"Target: "))
-            .map(lossy)
-            .unwrap_or_default()
-            .into_owned();
+        let triple =
+            lines().find_map(|line| line.strip_prefix(b"Target: ")).map(lossy).unwrap_or_default();
         let commands =
             lines().filter(|line| line.starts_with(b" ")).filter_map(shlex::bytes::split);
         let commands =
             commands.filter_map(|words| Self::new(words.into_iter().map(OsString::from_vec)).ok());
-        let mut compilations: Vec<_> = commands.filter(Self::is_compiler_proper).collect();
-        match (compilations.pop(), compilations.len()) {
-            (Some(command), 0) => Ok(Job { command, triple }),
-            (Some(_), others) => Err(Error::new(format!(
-                "the command runs {} compilations, and a dump is of one",
-                others + 1
+        let jobs = commands
+            .filter(Self::is_compiler_proper)
+            .map(|command| Job { command, triple: triple.to_string() });
+        let complaints =
+            lines().map(lossy).filter(|line| line.contains("error:") || line.contains("warning:"));
+        Ok((jobs.collect(), complaints.map(String::from).collect()))
+    }
+
+    /// The one compilation that this driver command would run.
+    pub(super) fn job(&self) -> Result<Job> {
+        let (mut jobs, complaints) = self.jobs()?;
+        match (jobs.pop(), jobs.len() + 1) {
+            (Some(job), 1) => Ok(job),
+            (Some(_), all) => Err(Error::new(format!(
+                "the command runs {all} compilations, and a dump is of one"
             ))),
-            (None, _) => {
-                let complaints = lines()
-                    .map(lossy)
-                    .filter(|line| line.contains("error:") || line.contains("warning:"));
-                Err(complaints.fold(Error::new("the command compiles no source"), Error::note))
-            }
+            (None, _) => Err(complaints
+                .into_iter()
+                .fold(Error::new("the command compiles no source"), Error::note)),
         }
     }
 

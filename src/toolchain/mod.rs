@@ -1,8 +1,10 @@
-//! Drives real compilers: captures a compilation at a point, and finishes one from an edited dump.
+//! Drives real compilers: runs passes inside a compilation, captures one at a point, and finishes
+//! one from an edited dump.
 
 mod command;
 mod gcc;
 mod llvm;
+mod plan;
 mod points;
 
 use std::ffi::OsString;
@@ -13,6 +15,7 @@ use crate::dump::Dump;
 use crate::model::{Dialect, Point, Side};
 use crate::source::{Error, Result};
 use command::CommandLine;
+pub use plan::{Compiled, Plan};
 
 /// A command that runs GCC, Clang or `llc`, with its arguments.
 #[derive(Clone, Debug)]
@@ -77,6 +80,28 @@ impl Compiler {
         Ok(Self { command, family, version })
     }
 
+    /// Its name and version, as in `gcc 12.2.0`.
+    pub fn version(&self) -> &str {
+        &self.version
+    }
+
+    /// The commands of regraft that can drive it. Fails, with what to install, if none can.
+    pub fn uses(&self) -> Result<String> {
+        let major = major(&self.version);
+        let has_llc =
+            |name: &String| Self::new(&[name]).is_ok_and(|llc| self::major(&llc.version) == major);
+        Ok(match self.family {
+            Family::Gcc => gcc::check_can_build(self).map(|()| "cc, dump, inject".to_owned())?,
+            Family::Llc => "dump, inject".to_owned(),
+            Family::Clang => {
+                match [format!("llc-{major}"), "llc".to_owned()].iter().find(|name| has_llc(name)) {
+                    Some(llc) => format!("dump; inject with {llc}"),
+                    None => format!("dump; inject needs llc, from the package `llvm-{major}`"),
+                }
+            }
+        })
+    }
+
     /// The passes that this compilation runs and that have a point, in order.
     pub fn passes(&self) -> Result<Vec<String>> {
         match self.family {
@@ -96,6 +121,23 @@ impl Compiler {
         match self.family {
             Family::Gcc => gcc::capture(self, point, takes, out),
             Family::Clang | Family::Llc => llvm::capture(self, point, takes, out),
+        }
+    }
+
+    /// Runs the command as it is, under a plan. `observe` gets each source once it has been compiled.
+    /// A command that compiles nothing, such as one that only links, is simply run.
+    pub fn launch(
+        &self,
+        plan: &Plan,
+        observe: &mut dyn FnMut(Compiled) -> Result<()>,
+    ) -> Result<ExitStatus> {
+        // If the driver rejects the command, it says why itself.
+        let jobs = self.command.jobs().map(|(jobs, _)| jobs).unwrap_or_default();
+        match (self.family, jobs.first()) {
+            (Family::Gcc, Some(job)) => gcc::launch(self, job, plan, observe),
+            (Family::Gcc | Family::Clang, None) => self.command.command().status().map_err(|cause| self.command.cannot_run(cause)),
+            (Family::Clang | Family::Llc, _) => Err(Error::new(format!("regraft cannot run inside {}", self.version))
+                .help("capture with `regraft dump`, rewrite with `opt`, and finish with `regraft inject FILE -- llc`")),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Tests that run real compilers. One whose compiler is missing is ignored, unless `CI` is set.
 
 mod browser;
+mod cc;
 #[path = "../common/mod.rs"]
 mod common;
 mod diff;
@@ -78,6 +79,7 @@ fn is_installed(program: &str) -> bool {
 fn main() {
     let mut tests = Tests::default();
     browser::add(&mut tests);
+    cc::add(&mut tests);
     diff::add(&mut tests);
     gcc::add(&mut tests);
     gcc_by_hand::add(&mut tests);

@@ -26,6 +26,8 @@ const FOR_TESTS: &[&str] = &[
     "qemu-user",
     "chromium",
     "git",
+    "make",
+    "cmake",
 ];
 
 const FOR_CHORES: &[&str] =

@@ -1,6 +1,7 @@
-//! The options that name a point and a compiler, which `dump` and `inject` share.
+//! The options that name a point and a compiler, which `cc`, `dump` and `inject` share.
 
 use std::ffi::OsString;
+use std::process::ExitStatus;
 
 use regraft::Result;
 use regraft::model::{Point, Side};
@@ -30,4 +31,9 @@ impl Compilation {
     pub fn compiler(&self) -> Result<Compiler> {
         Compiler::new(&self.command)
     }
+}
+
+/// The compiler's exit status as our own. One that a signal ended has none.
+pub fn exit_status(status: ExitStatus) -> u8 {
+    status.code().and_then(|code| code.try_into().ok()).unwrap_or(crate::ERROR)
 }

@@ -4,9 +4,11 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use regraft::report::count;
+use regraft::toolchain::Plan;
 use regraft::{Error, Result};
 
-use crate::compiler::Compilation;
+use crate::cc;
+use crate::compiler::{Compilation, exit_status};
 use crate::filter::Filter;
 use crate::output::{self, Output};
 
@@ -16,12 +18,17 @@ use crate::output::{self, Output};
   regraft dump --after asmcons -o f.rtl -- gcc -O2 -c f.c
   regraft dump --before greedy -o f.mir -- clang -O2 -c f.c
   regraft dump --list -- gcc -O2 -c f.c
+  make CC='regraft dump --after final --out-dir /tmp/dumps -- gcc'
 
-No object or assembly file is written.")]
+Without `--out-dir`, no object or assembly file is written.")]
 pub struct Options {
     /// Write here instead of to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    /// Compile as usual, as a launcher does, and write a dump of each source in this folder
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["output", "list", "function"])]
+    out_dir: Option<PathBuf>,
 
     /// Name the passes that this compilation runs, in order
     #[arg(long, conflicts_with_all = ["after", "before"])]
@@ -46,6 +53,14 @@ pub fn run(options: &Options) -> Result<u8> {
         "an argument of the compiler",
     )?;
     let compiler = options.compilation.compiler()?;
+    if options.out_dir.is_some() {
+        let plan = Plan { point, dumps: options.out_dir.clone(), ..Plan::default() };
+        let mut observe = |compiled| {
+            cc::warn(&compiled);
+            Ok(())
+        };
+        return compiler.launch(&plan, &mut observe).map(exit_status);
+    }
     let mut out = Output::create(options.output.as_deref())?;
     let Some(point) = point else {
         compiler.passes()?.iter().try_for_each(|pass| writeln!(out, "{pass}"))?;

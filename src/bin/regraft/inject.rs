@@ -7,10 +7,9 @@ use regraft::report::count;
 use regraft::target::Target;
 use regraft::{Error, Result};
 
-use crate::compiler::Compilation;
+use crate::compiler::{Compilation, exit_status};
 use crate::filter::Filter;
-use crate::output;
-use crate::{ERROR, inputs};
+use crate::{inputs, output};
 
 /// Finish a compilation from an edited dump
 #[derive(clap::Args)]
@@ -67,5 +66,5 @@ pub fn run(options: &Options) -> Result<u8> {
             injected.point
         ));
     }
-    Ok(injected.status.code().and_then(|code| code.try_into().ok()).unwrap_or(ERROR))
+    Ok(exit_status(injected.status))
 }

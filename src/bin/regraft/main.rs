@@ -1,9 +1,11 @@
 //! The `regraft` command.
 
+mod cc;
 mod check;
 mod compare;
 mod compiler;
 mod diff;
+mod doctor;
 mod dump;
 mod filter;
 mod inject;
@@ -29,8 +31,10 @@ enum Command {
     #[command(subcommand)]
     Show(show::Analysis),
     Opt(opt::Options),
+    Cc(cc::Options),
     Dump(dump::Options),
     Inject(inject::Options),
+    Doctor(doctor::Options),
 }
 
 const AFTER_HELP: &str = "\
@@ -55,7 +59,9 @@ fn main() -> ExitCode {
         Command::Check(options) => check::run(&options),
         Command::Show(analysis) => show::run(&analysis),
         Command::Opt(options) => opt::run(&options),
+        Command::Cc(options) => cc::run(&options),
         Command::Dump(options) => dump::run(&options),
+        Command::Doctor(options) => doctor::run(&options),
         Command::Inject(options) => inject::run(&options),
     };
     ExitCode::from(match result {

@@ -84,7 +84,7 @@ fn entries(dump: &Dump) -> Result<FxHashMap<&str, Entry<'_>>> {
     Ok(entries)
 }
 
-fn refusal(listing: Option<Listing<'_>>, fault: Fault) -> Error {
+pub(super) fn refusal(listing: Option<Listing<'_>>, fault: Fault) -> Error {
     let message = format!("GCC does not accept this: {}", fault.message);
     let error = match listing {
         Some(listing) => listing.error(Fault { message, ..fault }),
@@ -134,7 +134,7 @@ impl<'a> Injection<'a> {
         self.point = pipeline.resolve(&self.point)?.0;
         let edited = self.waiting.iter().filter(|(_, entry)| entry.is_edited());
         session.watch(
-            &self.point,
+            [&self.point],
             with_details,
             edited.map(|(&name, entry)| (name, &entry.captured)),
         );

@@ -16,6 +16,8 @@ pub(super) struct Live {
     pub function: Function,
     /// Whether GCC still keeps blocks and edges.
     pub has_cfg: bool,
+    /// Where the compiler stands, as `after asmcons`.
+    pub point: String,
     header: String,
 }
 
@@ -49,13 +51,19 @@ impl Live {
             value("name").unwrap_or(symbol),
             value("number").unwrap_or("0")
         );
-        Ok(Self { function, has_cfg: value("cfg").is_some(), header })
+        let point = value("point").unwrap_or_default().to_owned();
+        Ok(Self { function, has_cfg: value("cfg").is_some(), point, header })
     }
 
     /// The function's part of a captured file.
     pub(super) fn section(&self) -> Vec<u8> {
+        self.section_with(&self.function)
+    }
+
+    /// The same, with other insns.
+    pub(super) fn section_with(&self, edited: &Function) -> Vec<u8> {
         let facts = serde_json::to_string(&self.function.facts).unwrap_or_default();
-        [format!("\n{}\n{FACTS}{facts}\n\n", self.header).as_bytes(), self.function.text()].concat()
+        [format!("\n{}\n{FACTS}{facts}\n\n", self.header).as_bytes(), edited.text()].concat()
     }
 
     /// Gives the function the numbers that it had when it was captured.

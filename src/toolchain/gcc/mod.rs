@@ -4,6 +4,7 @@ mod build;
 mod callees;
 mod fingerprint;
 mod inject;
+mod launch;
 mod live;
 mod script;
 mod session;
@@ -14,14 +15,16 @@ use std::process::ExitStatus;
 
 use tempfile::TempDir;
 
-use super::command::{CommandLine, scratch};
+use super::command::{CommandLine, Job, scratch};
 use super::points::did_not_run;
 use super::{Captured, Compiler};
 use crate::dump::{capture_footer, capture_header};
 use crate::model::{Capture, Dialect, Point};
 use crate::source::{Error, Result};
 use crate::target::Target;
+pub(super) use build::check_can_build;
 pub(super) use inject::inject;
+pub(super) use launch::launch;
 use live::Live;
 use session::{Message, Pipeline, Session};
 
@@ -36,21 +39,12 @@ struct Started {
 /// and perhaps without warnings.
 fn start(compiler: &Compiler, scratch: Option<(&Path, bool)>) -> Result<Started> {
     let job = compiler.command.job()?;
-    if job
-        .command
-        .words()
-        .rfind(|word| {
-            word.starts_with("-flto") && !word.starts_with("-flto-") || *word == "-fno-lto"
-        })
-        .is_some_and(|word| word != "-fno-lto")
-    {
-        return Err(Error::new("with `-flto`, RTL is made when linking, not by this command")
-            .help("add `-fno-lto`"));
-    }
+    check_makes_rtl(&job.command)?;
     let plugin = build::plugin(compiler, &job)?;
     let command: CommandLine = match scratch {
         Some((folder, is_quiet)) => job
             .command
+            .clone()
             .without(
                 &["-MP", "-ftest-coverage", "-fstack-usage"],
                 &["-o", "-MD", "-MMD", "-MF", "-MT", "-MQ"],
@@ -61,16 +55,35 @@ fn start(compiler: &Compiler, scratch: Option<(&Path, bool)>) -> Result<Started>
     };
     let mut session = Session::start(command, &plugin)?;
     let pipeline = session.hello()?;
-    // One driver compiles for both word sizes, and names only its default.
-    let triple = match (job.triple.split_once('-'), pipeline.as_ref().map(|pipeline| pipeline.word))
-    {
-        (Some(("x86_64", rest)), Some(4)) => format!("i686-{rest}"),
-        (Some(("i386" | "i586" | "i686", rest)), Some(8)) => format!("x86_64-{rest}"),
-        (Some(("riscv64", rest)), Some(4)) => format!("riscv32-{rest}"),
-        (Some(("powerpc64" | "powerpc64le", rest)), Some(4)) => format!("powerpc-{rest}"),
-        _ => job.triple,
-    };
+    let triple = pipeline.as_ref().map(|pipeline| triple(&job, pipeline)).unwrap_or_default();
     Ok(Started { session, pipeline, triple })
+}
+
+fn check_makes_rtl(command: &CommandLine) -> Result<()> {
+    let is_lto = |word: &str| word == "-flto" || word.starts_with("-flto=");
+    match command.words().rfind(|&word| is_lto(word) || word == "-fno-lto").is_some_and(is_lto) {
+        true => Err(Error::new("with `-flto`, RTL is made when linking, not by this command")
+            .help("add `-fno-lto`")),
+        false => Ok(()),
+    }
+}
+
+/// One driver compiles for both word sizes, and names only its default.
+fn triple(job: &Job, pipeline: &Pipeline) -> String {
+    match (job.triple.split_once('-'), pipeline.word) {
+        (Some(("x86_64", rest)), 4) => format!("i686-{rest}"),
+        (Some(("i386" | "i586" | "i686", rest)), 8) => format!("x86_64-{rest}"),
+        (Some(("riscv64", rest)), 4) => format!("riscv32-{rest}"),
+        (Some(("powerpc64" | "powerpc64le", rest)), 4) => format!("powerpc-{rest}"),
+        _ => job.triple.clone(),
+    }
+}
+
+/// The first line of a file of functions at a point.
+fn capture_record(compiler: &Compiler, target: &str, point: &Point) -> String {
+    let (compiler, target, point) = (compiler.version.clone(), target.to_owned(), point.clone());
+    let capture = Capture { format: Capture::FORMAT, compiler, target, point, options: Vec::new() };
+    capture_header(Dialect::Rtl, &capture)
 }
 
 /// A compilation that writes nothing, and shows its functions at one point.
@@ -98,7 +111,7 @@ impl Observation {
             start(compiler, Some((folder.path(), is_quiet)))?;
         let Some(pipeline) = pipeline else { return session.finish().map(Err) };
         let (point, instances) = pipeline.resolve(point)?;
-        session.watch(&point, with_details, []);
+        session.watch([&point], with_details, []);
         Ok(Ok(Self {
             session,
             triple,
@@ -146,15 +159,7 @@ pub(super) fn capture(
 ) -> Result<Captured> {
     let failed = |status| compiler.command.failed(status);
     let mut observation = Observation::start(compiler, point, true, false)?.map_err(failed)?;
-    let (target, point) = (observation.triple.clone(), observation.point.clone());
-    let capture = Capture {
-        format: Capture::FORMAT,
-        compiler: compiler.version.clone(),
-        target,
-        point,
-        options: Vec::new(),
-    };
-    out.write_all(capture_header(Dialect::Rtl, &capture).as_bytes())?;
+    out.write_all(capture_record(compiler, &observation.triple, &observation.point).as_bytes())?;
     let mut functions = 0;
     while let Some(live) = observation.next()? {
         if takes(&live.function.name) {
@@ -164,5 +169,5 @@ pub(super) fn capture(
     }
     observation.failure.map_or(Ok(()), |status| Err(failed(status)))?;
     write!(out, "\n{}", capture_footer(Dialect::Rtl))?;
-    Ok(Captured { point: capture.point, instances: observation.instances, functions })
+    Ok(Captured { point: observation.point, instances: observation.instances, functions })
 }

@@ -1,7 +1,6 @@
 //! A running compiler, and the messages of its plugin.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::Shutdown;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::process::ExitStatus;
@@ -18,7 +17,9 @@ use crate::source::{Error, Fault, Result, lossy};
 
 /// Dropping a session before the compilation's end makes the compiler fail, with no output.
 pub(super) struct Session {
-    plugin: BufReader<UnixStream>,
+    listener: Option<UnixListener>,
+    /// The compiler proper that is running now. A driver runs one for each source, in turn.
+    plugin: Option<BufReader<UnixStream>>,
     waiter: Option<JoinHandle<io::Result<ExitStatus>>>,
     _folder: TempDir,
 }
@@ -36,6 +37,8 @@ pub(super) enum Message {
 /// What the compiler is able to run.
 pub(super) struct Pipeline {
     pub word: u32,
+    /// The source that it compiles.
+    pub source: String,
     pub runs: Vec<Run>,
 }
 
@@ -51,28 +54,32 @@ impl Session {
         let mut child = command.command().spawn().map_err(|cause| command.cannot_run(cause))?;
         let waiter = thread::spawn(move || {
             let status = child.wait();
-            // If the compiler failed before it loaded the plugin, this ends the wait for it.
+            // This ends the wait for a further plugin.
             _ = UnixStream::connect(socket);
             status
         });
-        let (stream, _) = listener.accept().map_err(lost)?;
-        Ok(Self { plugin: BufReader::new(stream), waiter: Some(waiter), _folder: folder })
+        Ok(Self { listener: Some(listener), plugin: None, waiter: Some(waiter), _folder: folder })
     }
 
-    /// The first message, unless the compiler stopped before it. [`Session::watch`] answers it.
+    /// The first message of the next compilation, unless the command has ended. [`Session::watch`]
+    /// answers it.
     pub(super) fn hello(&mut self) -> Result<Option<Pipeline>> {
+        let accepted =
+            self.listener.as_ref().map(UnixListener::accept).transpose().map_err(lost)?;
+        self.plugin = accepted.map(|(stream, _)| BufReader::new(stream));
         Ok(self.receive()?.map(|(_, text)| Pipeline::new(&lossy(&text))))
     }
 
-    /// Names the point to stop at, and the edited functions with what was captured of them.
+    /// Names the points to stop at, and the edited functions with what was captured of them.
     pub(super) fn watch<'a>(
         &mut self,
-        point: &Point,
+        points: impl IntoIterator<Item = &'a Point>,
         with_details: bool,
         edited: impl IntoIterator<Item = (&'a str, &'a Facts)>,
     ) {
         let mut words = Script::default();
-        words.words(with_details.then_some("details")).words([point.side]).words([&point.pass]);
+        words.words(with_details.then_some("details"));
+        points.into_iter().for_each(|point| _ = words.words([point.side]).words([&point.pass]));
         for (caller, facts) in edited {
             for (callee, used) in &facts.callees {
                 words.words(["callee"]).bytes(caller.as_bytes()).bytes(callee.as_bytes());
@@ -96,28 +103,27 @@ impl Session {
     }
 
     fn receive(&mut self) -> Result<Option<(String, Vec<u8>)>> {
+        let Some(plugin) = &mut self.plugin else { return Ok(None) };
         let (mut header, mut text) = (String::new(), Vec::new());
         // A compiler that crashes may reset the connection. Its status will say so.
-        _ = self.plugin.read_line(&mut header);
+        _ = plugin.read_line(&mut header);
         let Some((tag, Ok(length))) =
             header.trim_end().split_once(' ').map(|(tag, length)| (tag, length.parse()))
         else {
             return Ok(None);
         };
-        let read = self.plugin.by_ref().take(length).read_to_end(&mut text).map_err(lost)?;
+        let read = plugin.by_ref().take(length).read_to_end(&mut text).map_err(lost)?;
         Ok((read as u64 == length).then(|| (tag.to_owned(), text)))
     }
 
     /// If the compiler has gone, the next message shows it.
     pub(super) fn reply(&mut self, text: &[u8]) {
-        _ = self
-            .plugin
-            .get_mut()
-            .write_all(&[format!("ok {}\n", text.len()).as_bytes(), text].concat());
+        let message = [format!("ok {}\n", text.len()).as_bytes(), text].concat();
+        self.plugin.iter_mut().for_each(|plugin| _ = plugin.get_mut().write_all(&message));
     }
 
     pub(super) fn finish(&mut self) -> Result<ExitStatus> {
-        _ = self.plugin.get_ref().shutdown(Shutdown::Both);
+        (self.listener, self.plugin) = (None, None);
         let status = self.waiter.take().and_then(|waiter| waiter.join().ok());
         status.unwrap_or(Err(io::ErrorKind::NotFound.into())).map_err(lost)
     }
@@ -135,7 +141,8 @@ fn lost(cause: io::Error) -> Error {
 
 impl Pipeline {
     fn new(hello: &str) -> Self {
-        let mut words = hello.split_whitespace();
+        let (passes, source) = hello.split_once('\n').unwrap_or((hello, ""));
+        let mut words = passes.split_whitespace();
         let word = words.next().and_then(|word| word.parse().ok()).unwrap_or(8);
         // Two passes share the name `dfinit`, and only one of them runs.
         let mut seen = FxHashSet::default();
@@ -152,7 +159,7 @@ impl Pipeline {
                 false => Run { pass: name.to_owned(), instance: None, name: name.to_owned() },
             }
         };
-        Self { word, runs: names.iter().map(run).collect() }
+        Self { word, source: source.to_owned(), runs: names.iter().map(run).collect() }
     }
 
     /// The point by its dump's name, and the names of all the runs of its pass.
@@ -165,14 +172,15 @@ impl Pipeline {
         Ok((Point { side: point.side, pass: run.name.clone(), instance: None }, instances))
     }
 
+    /// Where a point is in the order of all points.
+    pub(super) fn position(&self, side: Side, pass: &str) -> Option<usize> {
+        let run = self.runs.iter().position(|run| run.name == pass)?;
+        Some(2 * run + usize::from(side == Side::After))
+    }
+
     /// Why an edit at a point would be lost or miscompiled, if it would.
     pub(super) fn why_frozen(&self, point: &Point) -> Option<&'static str> {
-        let position = |side, pass: &str| {
-            self.runs
-                .iter()
-                .position(|run| run.name == pass)
-                .map(|at| 2 * at + usize::from(side == Side::After))
-        };
+        let position = |side, pass| self.position(side, pass);
         let here = position(point.side, &point.pass);
         if (position(Side::After, "ira")..=position(Side::Before, "reload")).contains(&here) {
             return Some(

@@ -44,6 +44,8 @@
 #include "context.h"
 #include "pass_manager.h"
 #include "tree-pass.h"
+#include "opts.h"
+#include "toplev.h"
 
 #include "channel.h"
 #include "callees.h"
@@ -85,6 +87,7 @@ void start_unit(void *, void *socket) {
     fatal_error(UNKNOWN_LOCATION, "cannot reach regraft: %m");
   std::string hello = std::to_string(UNITS_PER_WORD) + " ";
   list_passes(g->get_passes()->all_passes, hello);
+  hello += std::string("\n") + main_input_filename;
   tokens reply(regraft.ask("hello", hello));
   while (!reply.done()) {
     std::string word = reply.word();
@@ -101,7 +104,8 @@ void visit(const std::string &point) {
   if (!watched.count(point) || seen_error())
     return;
   known_callees.stop_pretending();
-  std::string script = regraft.ask("function", describe_function(wants_details));
+  std::string script =
+      regraft.ask("function", "point " + point + "\n" + describe_function(wants_details));
   if (script.empty())
     return;
   try {
@@ -135,6 +139,16 @@ void finish_unit(void *, void *) {
     regraft.ask("end", names);
 }
 
+// With -g, an object records the command line, which must be the user's own.
+void forget_own_options() {
+  for (unsigned index = 0; index < save_decoded_options_count; index++) {
+    cl_decoded_option &option = save_decoded_options[index];
+    if ((option.opt_index == OPT_fplugin_ && strstr(option.arg, "/regraft.so")) ||
+        (option.opt_index == OPT_fplugin_arg_ && !strncmp(option.arg, "regraft-", 8)))
+      option.opt_index = OPT_SPECIAL_ignore;
+  }
+}
+
 } // namespace
 
 int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
@@ -144,6 +158,7 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
     return 1;
   if (plugin->argc != 1)
     return 1;
+  forget_own_options();
   register_callback(plugin->base_name, PLUGIN_START_UNIT, start_unit, plugin->argv[0].value);
   register_callback(plugin->base_name, PLUGIN_OVERRIDE_GATE, gate, nullptr);
   register_callback(plugin->base_name, PLUGIN_FINISH_UNIT, finish_unit, nullptr);

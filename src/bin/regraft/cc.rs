@@ -1,0 +1,114 @@
+//! `regraft cc`.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use regraft::passes::{Outcome, Report};
+use regraft::report::{PassSummary, json_line};
+use regraft::toolchain::{Compiled, Plan};
+use regraft::{Error, Pipeline, Result};
+
+use crate::compiler::{Compilation, exit_status};
+use crate::output;
+
+/// Compile, with passes or filters run inside the compiler
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  regraft cc -p split-critical-edges -- gcc -O2 -c f.c
+  regraft cc --filter ./my-idea.py --after combine -- gcc -O2 -c f.c
+  make -j CC='regraft cc -p split-critical-edges -- gcc'
+
+The exit status is the compiler's, or 2 if regraft fails.")]
+pub struct Options {
+    /// The passes, each with any options as in `NAME<KEY=VALUE;after=PASS>`
+    #[arg(short, long, value_name = "PASS,…")]
+    passes: Vec<String>,
+
+    /// Pipe each function's text through this shell command, and compile what it prints
+    #[arg(long, value_name = "COMMAND")]
+    filter: Vec<String>,
+
+    /// Keep each function here as it was before and after the passes, and its final code
+    #[arg(long, value_name = "DIR")]
+    save_dumps: Option<PathBuf>,
+
+    /// Append a line of JSON for each function and pass
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    /// Say for each source how many functions each pass changed
+    #[arg(short, long)]
+    verbose: bool,
+
+    #[command(flatten)]
+    compilation: Compilation,
+}
+
+pub fn run(options: &Options) -> Result<u8> {
+    let command = &options.compilation.command;
+    output::check_spares(options.report.as_deref(), command, "an argument of the compiler")?;
+    let plan = Plan {
+        passes: if options.passes.is_empty() {
+            Pipeline::default()
+        } else {
+            options.passes.join(",").parse()?
+        },
+        filters: options.filter.clone(),
+        point: options.compilation.point()?,
+        dumps: options.save_dumps.clone(),
+        keeps_final: true,
+    };
+    let status = options.compilation.compiler()?.launch(&plan, &mut |compiled| {
+        warn(&compiled);
+        if options.verbose {
+            summaries(&compiled, |_| true)
+                .for_each(|summary| output::status(format_args!("{}: {summary}", compiled.source)));
+        }
+        options.report.iter().try_for_each(|path| append(path, &compiled))
+    })?;
+    Ok(exit_status(status))
+}
+
+/// A summary of each pass whose reports `is_wanted` accepts.
+fn summaries(
+    compiled: &Compiled,
+    is_wanted: impl Fn(&[&Report]) -> bool,
+) -> impl Iterator<Item = String> {
+    let mut passes = BTreeMap::<&str, Vec<&Report>>::new();
+    compiled.reports.iter().for_each(|report| passes.entry(&report.pass).or_default().push(report));
+    passes.into_values().filter(move |reports| is_wanted(reports)).map(|reports| {
+        let mut summary = PassSummary::default();
+        reports.into_iter().for_each(|report| summary.add(std::slice::from_ref(report)));
+        summary.to_string().trim_end().to_owned()
+    })
+}
+
+/// A launcher is quiet, unless something that was asked for has not been done.
+pub fn warn(compiled: &Compiled) {
+    let source = &compiled.source;
+    for point in &compiled.missed {
+        output::warning(format_args!(
+            "{source}: nothing was done {point}, which this compilation does not run"
+        ));
+    }
+    let has_failed = |reports: &[&Report]| {
+        reports.iter().all(|report| report.outcome == Outcome::Skipped)
+            || reports.iter().any(|report| report.outcome == Outcome::Rejected)
+    };
+    summaries(compiled, has_failed)
+        .for_each(|summary| output::warning(format_args!("{source}: {summary}")));
+}
+
+fn append(path: &Path, compiled: &Compiled) -> Result<()> {
+    let lines: String =
+        compiled.reports.iter().map(|report| json_line(&compiled.source, report)).collect();
+    let write = || {
+        let mut file = File::options().create(true).append(true).open(path)?;
+        // The jobs of a parallel build take turns. A pipe or a terminal cannot be locked.
+        _ = file.lock();
+        file.write_all(lines.as_bytes())
+    };
+    write().map_err(|cause| Error::io(format!("cannot write `{}`", path.display()), cause))
+}
