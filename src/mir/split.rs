@@ -38,15 +38,21 @@ pub(crate) fn sections(text: &[u8]) -> (Option<Range<usize>>, Vec<Section>) {
         .filter(|range| !is_module(&text[range.clone()]))
         .filter_map(|range| {
             let document = &text[range.clone()];
-            let (indent, first) =
-                content(if document.starts_with(b"---") { next_line(document) } else { document });
+            let (_, first) = keys(document);
             let is_empty = first.is_empty() || first.starts_with(b"...");
-            (!is_empty).then(|| Section::new(name(first, indent).unwrap_or_default(), range))
+            (!is_empty).then(|| Section::new(name_of(document).unwrap_or_default(), range))
         });
     (module, functions.collect())
 }
 
-fn name(mut rest: &[u8], indent: usize) -> Option<String> {
+/// The indentation of a document's keys, and the text from the first.
+fn keys(document: &[u8]) -> (usize, &[u8]) {
+    content(if document.starts_with(b"---") { next_line(document) } else { document })
+}
+
+/// The function that a document is of.
+pub(crate) fn name_of(document: &[u8]) -> Option<String> {
+    let (indent, mut rest) = keys(document);
     let mut depth = indent;
     while !(depth == indent && rest.starts_with(b"name:")) {
         (depth, rest) = Some(content(next_line(rest))).filter(|(_, rest)| !rest.is_empty())?;

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 
 use tempfile::TempDir;
 
@@ -48,6 +48,12 @@ impl CommandLine {
         self
     }
 
+    /// Adds arguments that must not come after a `--`.
+    pub(super) fn with_first(mut self, arguments: impl IntoIterator<Item = OsString>) -> Self {
+        self.arguments.splice(..0, arguments);
+        self
+    }
+
     /// Drops each of `flags`, and each of `options` with the argument after it.
     pub(super) fn without(mut self, flags: &[&str], options: &[&str]) -> Self {
         let mut is_value = false;
@@ -83,6 +89,11 @@ impl CommandLine {
         }
     }
 
+    /// Runs the command as the user would.
+    pub(super) fn status(&self) -> Result<ExitStatus> {
+        self.command().status().map_err(|cause| self.cannot_run(cause))
+    }
+
     /// Runs the command quietly. If it fails, the error has what it said.
     pub(super) fn output(&self) -> Result<Output> {
         let output = self
@@ -100,7 +111,7 @@ impl CommandLine {
         Err(lines.into_iter().fold(self.failed(output.status), Error::note))
     }
 
-    pub(super) fn failed(&self, status: std::process::ExitStatus) -> Error {
+    pub(super) fn failed(&self, status: ExitStatus) -> Error {
         Error::new(format!("`{}` failed with {status}", self.name()))
     }
 
@@ -109,7 +120,7 @@ impl CommandLine {
     }
 
     /// The compilations that this driver command would run, and what the driver complains of.
-    pub(super) fn jobs(&self) -> Result<(Vec<Job>, Vec<String>)> {
+    fn jobs(&self) -> Result<(Vec<Job>, Vec<String>)> {
         let mut driver = self.clone();
         driver.arguments.retain(|argument| {
             !argument.to_string_lossy().trim_start_matches('-').starts_with("save-temps")
@@ -128,6 +139,12 @@ impl CommandLine {
         let complaints =
             lines().map(lossy).filter(|line| line.contains("error:") || line.contains("warning:"));
         Ok((jobs.collect(), complaints.map(String::from).collect()))
+    }
+
+    /// A compilation that this driver command would run. If the driver rejects the command there is
+    /// none, and running it will say why.
+    pub(super) fn first_job(&self) -> Option<Job> {
+        self.jobs().ok()?.0.into_iter().next()
     }
 
     /// The one compilation that this driver command would run.

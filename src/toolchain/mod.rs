@@ -1,18 +1,23 @@
 //! Drives real compilers: runs passes inside a compilation, captures one at a point, and finishes
 //! one from an edited dump.
 
+mod cache;
+mod clang;
 mod command;
 mod gcc;
+mod launch;
 mod llvm;
 mod plan;
 mod points;
+mod session;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
-use crate::dump::Dump;
-use crate::model::{Dialect, Point, Side};
+use crate::dump::{Dump, capture_header};
+use crate::model::{Capture, Dialect, Point, Side};
 use crate::source::{Error, Result};
 use command::CommandLine;
 pub use plan::{Compiled, Plan};
@@ -24,6 +29,8 @@ pub struct Compiler {
     family: Family,
     /// Its name and version, as in `gcc 12.2.0`.
     version: String,
+    /// Where its plugin's headers are, if the user has said so.
+    headers: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +66,12 @@ impl Compiler {
     /// Finds out which compiler a command runs.
     pub fn new(command: &[impl Into<OsString> + Clone]) -> Result<Self> {
         let command = CommandLine::new(command.iter().cloned().map(Into::into))?;
-        let banner = command.program_with(["--version"]).read_stdout()?;
+        let ask = || command.program_with(["--version"]).read_stdout();
+        let banner = match clang::binary(&command) {
+            // Starting Clang takes as long as compiling a small file.
+            Some(binary) => cache::answer(&binary, ask)?,
+            None => ask()?,
+        };
         let after = |marker| {
             banner
                 .split_once(marker)
@@ -77,7 +89,46 @@ impl Compiler {
                     .help("name the compiler itself, without a launcher such as ccache"));
             }
         };
-        Ok(Self { command, family, version })
+        Ok(Self { command, family, version, headers: None })
+    }
+
+    /// Builds the plugin for a GCC that you have built: against the `gcc` folder of its build tree,
+    /// or the `plugin` folder of its installation.
+    pub fn with_gcc_plugin_dir(self, folder: &Path) -> Result<Self> {
+        self.with_headers(Family::Gcc, "GCC", folder)
+    }
+
+    /// Builds the plugin for a Clang that you have built, as its `llvm-config` describes it.
+    pub fn with_llvm_config(self, program: &Path) -> Result<Self> {
+        let found = which::which(program).unwrap_or_else(|_| program.to_owned());
+        self.with_headers(Family::Clang, "Clang", &found)
+    }
+
+    fn with_headers(self, family: Family, name: &str, path: &Path) -> Result<Self> {
+        if self.family != family {
+            return Err(Error::new(format!(
+                "`{}` is for {name}, and this is {}",
+                path.display(),
+                self.version
+            )));
+        }
+        let missing = |cause| Error::io(format!("cannot find `{}`", path.display()), cause);
+        Ok(Self { headers: Some(path.canonicalize().map_err(missing)?), ..self })
+    }
+
+    /// The first line of a file of functions at a point.
+    fn record(
+        &self,
+        dialect: Dialect,
+        target: &str,
+        point: &Point,
+        options: Vec<String>,
+    ) -> String {
+        let (compiler, target, point) = (self.version.clone(), target.to_owned(), point.clone());
+        capture_header(
+            dialect,
+            &Capture { format: Capture::FORMAT, compiler, target, point, options },
+        )
     }
 
     /// Its name and version, as in `gcc 12.2.0`.
@@ -93,6 +144,10 @@ impl Compiler {
         Ok(match self.family {
             Family::Gcc => gcc::check_can_build(self).map(|()| "cc, dump, inject".to_owned())?,
             Family::Llc => "dump, inject".to_owned(),
+            Family::Clang if clang::has_plugin(self) => match clang::check_can_build(self) {
+                Ok(()) => "cc, dump, inject".to_owned(),
+                Err(error) => format!("dump; not cc: {error}"),
+            },
             Family::Clang => {
                 match [format!("llc-{major}"), "llc".to_owned()].iter().find(|name| has_llc(name)) {
                     Some(llc) => format!("dump; inject with {llc}"),
@@ -131,13 +186,9 @@ impl Compiler {
         plan: &Plan,
         observe: &mut dyn FnMut(Compiled) -> Result<()>,
     ) -> Result<ExitStatus> {
-        // If the driver rejects the command, it says why itself.
-        let jobs = self.command.jobs().map(|(jobs, _)| jobs).unwrap_or_default();
-        match (self.family, jobs.first()) {
-            (Family::Gcc, Some(job)) => gcc::launch(self, job, plan, observe),
-            (Family::Gcc | Family::Clang, None) => self.command.command().status().map_err(|cause| self.command.cannot_run(cause)),
-            (Family::Clang | Family::Llc, _) => Err(Error::new(format!("regraft cannot run inside {}", self.version))
-                .help("capture with `regraft dump`, rewrite with `opt`, and finish with `regraft inject FILE -- llc`")),
+        match self.family {
+            Family::Gcc => gcc::launch(self, plan, observe),
+            Family::Clang | Family::Llc => clang::launch(self, plan, observe),
         }
     }
 
@@ -161,9 +212,9 @@ impl Compiler {
         match (self.family, dump.dialect()) {
             (Family::Gcc, Dialect::Rtl) => gcc::inject(self, dump, &point()?),
             (Family::Llc, Dialect::Mir) => llvm::inject(self, dump, point()?),
-            (_, Dialect::Mir) => {
-                Err(Error::new(format!("`{name}` is MIR, which only llc can go on from"))
-                    .help(format!("regraft inject {name} -- llc -filetype=obj -o OBJECT")))
+            (Family::Clang, Dialect::Mir) => clang::inject(self, dump, &point()?),
+            (Family::Gcc, Dialect::Mir) => {
+                Err(Error::new(format!("`{name}` is MIR, which only Clang and llc can go on from")))
             }
             (_, Dialect::Rtl) => {
                 Err(Error::new(format!("`{name}` is RTL, which only GCC can go on from")))

@@ -41,3 +41,9 @@ pub(super) fn did_not_run(pass: &str) -> Error {
             need `-O1` or `-O2`",
     )
 }
+
+/// Where a side of a run is in the order of all points.
+pub(super) fn position(runs: &[Run], side: Side, name: &str) -> Option<usize> {
+    let run = runs.iter().position(|run| run.name == name)?;
+    Some(2 * run + usize::from(side == Side::After))
+}

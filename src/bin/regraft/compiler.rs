@@ -1,6 +1,7 @@
 //! The options that name a point and a compiler, which `cc`, `dump` and `inject` share.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use regraft::Result;
@@ -17,6 +18,14 @@ pub struct Compilation {
     #[arg(long, value_name = "PASS")]
     before: Option<String>,
 
+    /// For a GCC that you have built: its build tree, or the `plugin` folder that it installed
+    #[arg(long, value_name = "DIR", conflicts_with = "llvm_config")]
+    gcc_plugin_dir: Option<PathBuf>,
+
+    /// For a Clang that you have built: its `llvm-config`
+    #[arg(long, value_name = "PATH")]
+    llvm_config: Option<PathBuf>,
+
     /// The compiler and its arguments
     #[arg(last = true, required = true, value_name = "COMPILER")]
     pub command: Vec<OsString>,
@@ -29,7 +38,12 @@ impl Compilation {
     }
 
     pub fn compiler(&self) -> Result<Compiler> {
-        Compiler::new(&self.command)
+        let compiler = Compiler::new(&self.command)?;
+        match (&self.gcc_plugin_dir, &self.llvm_config) {
+            (Some(folder), _) => compiler.with_gcc_plugin_dir(folder),
+            (_, Some(program)) => compiler.with_llvm_config(program),
+            _ => Ok(compiler),
+        }
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use regraft::model::Dialect;
 use regraft::report::count;
 use regraft::target::Target;
 use regraft::{Error, Result};
@@ -15,6 +14,7 @@ use crate::{inputs, output};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   regraft inject new.rtl -- gcc -O2 -c f.c -o f.o
+  regraft inject new.mir -- clang-22 -O2 -c f.c -o f.o
   regraft inject new.mir -- llc -filetype=obj -o f.o
 
 The point defaults to the one that `dump` recorded,
@@ -46,7 +46,8 @@ pub fn run(options: &Options) -> Result<u8> {
     )?;
     let mut dump = inputs::open(&options.file)?;
     options.target.into_iter().for_each(|target| dump.set_target(target));
-    if options.filter.is_given() && dump.dialect() == Dialect::Mir {
+    let compiler = options.compilation.compiler()?;
+    if options.filter.is_given() && compiler.version().starts_with("llc") {
         return Err(Error::new(
             "`-f` cannot choose among MIR functions: llc has no others to put in their place",
         ));
@@ -55,8 +56,7 @@ pub fn run(options: &Options) -> Result<u8> {
     if let Some(status) = options.filter.nothing_found() {
         return Ok(status);
     }
-    let injected =
-        options.compilation.compiler()?.inject(&dump, options.compilation.point()?.as_ref())?;
+    let injected = compiler.inject(&dump, options.compilation.point()?.as_ref())?;
     if injected.status.success() && !options.quiet {
         let edited =
             injected.edited.map_or(String::new(), |edited| format!(", {edited} of them edited"));

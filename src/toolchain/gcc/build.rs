@@ -2,18 +2,16 @@
 
 use std::env;
 use std::fs;
-use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::Xxh3;
-
-use super::super::command::{CommandLine, Job};
+use super::super::cache::{self, CHANNEL, Sources};
+use super::super::command::Job;
 use super::super::{Compiler, major};
-use crate::source::{Error, Result, Source};
+use crate::source::{Error, Result};
 
-const SOURCES: [(&str, &str); 7] = [
+const SOURCES: &Sources = &[
     ("plugin.cc", include_str!("plugin/plugin.cc")),
-    ("channel.h", include_str!("plugin/channel.h")),
+    CHANNEL,
     ("callees.h", include_str!("plugin/callees.h")),
     ("describe.h", include_str!("plugin/describe.h")),
     ("build.h", include_str!("plugin/build.h")),
@@ -23,62 +21,28 @@ const SOURCES: [(&str, &str); 7] = [
 
 const OLDEST: u32 = 11;
 
-/// GCC names a plugin's arguments after its file.
-const FILE: &str = "regraft.so";
-
-/// The plugin's path. It is cached by the content of the compiler proper, so an upgrade rebuilds it.
 pub(super) fn plugin(compiler: &Compiler, job: &Job) -> Result<PathBuf> {
-    let (cache, program) = (cache()?, Path::new(&job.command.program));
-    let key = |bytes: &[u8]| {
-        let mut hash = Xxh3::new();
-        SOURCES.iter().for_each(|(_, text)| hash.update(text.as_bytes()));
-        hash.update(bytes);
-        format!("{:016x}", hash.digest())
-    };
-    // Reading the compiler takes as long as a small compilation. So a link leads from what the file
-    // system says of it, which changes with any write, to the folder.
-    let stamp = fs::metadata(program).map(|file| {
-        [file.dev(), file.ino(), file.size(), file.ctime() as u64, file.ctime_nsec() as u64]
-    });
-    let link = stamp.ok().map(|stamp| {
-        cache.join(format!("seen-{}", key(stamp.map(u64::to_le_bytes).as_flattened())))
-    });
-    if let Some(plugin) = link.as_ref().map(|link| link.join(FILE)).filter(|plugin| plugin.exists())
-    {
-        return Ok(plugin);
-    }
-    let name = format!("gcc-{}", key(Source::read(program)?.text()));
-    let plugin = cache.join(&name).join(FILE);
-    if !plugin.exists() {
-        build(&headers(compiler, &job.triple)?, &cache.join(&name))?;
-    }
-    link.into_iter().for_each(|link| _ = symlink(&name, link));
-    Ok(plugin)
+    let chosen = compiler.headers.as_deref().unwrap_or(Path::new(""));
+    cache::plugin(
+        SOURCES,
+        job.command.program.as_ref(),
+        chosen.as_os_str().as_encoded_bytes(),
+        |source, output| compile(&headers(compiler, &job.triple)?, source, ["-o".as_ref(), output]),
+    )
 }
 
-fn cache() -> Result<PathBuf> {
-    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let standard = || {
-        Some(
-            variable("XDG_CACHE_HOME")
-                .or_else(|| Some(env::home_dir()?.join(".cache")))?
-                .join("regraft"),
-        )
-    };
-    let folder = variable("REGRAFT_CACHE")
-        .or_else(standard)
-        .and_then(|folder| std::path::absolute(folder).ok());
-    folder.ok_or_else(|| {
-        Error::new("there is no folder to keep the plugin in").help("name one in REGRAFT_CACHE")
-    })
-}
-
-fn headers(compiler: &Compiler, triple: &str) -> Result<PathBuf> {
-    let folder =
-        PathBuf::from(compiler.command.clone().with(["-print-file-name=plugin"]).read_stdout()?)
-            .join("include");
-    if folder.join("gcc-plugin.h").exists() {
-        return Ok(folder);
+/// The folders that hold GCC's headers.
+fn headers(compiler: &Compiler, triple: &str) -> Result<Vec<PathBuf>> {
+    if let Some(folder) = &compiler.headers {
+        return installed(folder).or_else(|| in_build_tree(folder)).ok_or_else(|| {
+            Error::new(format!("`{}` has no plugin headers", folder.display())).help(
+                "name the `gcc` folder of GCC's build tree, or the `plugin` folder of its installation",
+            )
+        });
+    }
+    let own = compiler.command.clone().with(["-print-file-name=plugin"]).read_stdout()?;
+    if let Some(folders) = installed(own.as_ref()) {
+        return Ok(folders);
     }
     let major = major(&compiler.version);
     let is_cross = !triple.starts_with(env::consts::ARCH);
@@ -88,26 +52,19 @@ fn headers(compiler: &Compiler, triple: &str) -> Result<PathBuf> {
     )))
 }
 
-fn build(headers: &Path, folder: &Path) -> Result<()> {
-    let cannot_write = |cause| {
-        Error::io(format!("cannot build the plugin in `{}`", folder.display()), cause)
-            .help("name another folder in REGRAFT_CACHE")
-    };
-    fs::create_dir_all(folder).map_err(cannot_write)?;
-    // The jobs of a parallel build wait for the first. Where files cannot be locked they race, so
-    // each works apart and renames its result into place.
-    let _lock = fs::File::open(folder).and_then(|lock| lock.lock().map(|()| lock));
-    if folder.join(FILE).exists() {
-        return Ok(());
-    }
-    let work = tempfile::tempdir_in(folder).map_err(cannot_write)?;
-    SOURCES
-        .iter()
-        .try_for_each(|(name, text)| fs::write(work.path().join(name), text))
-        .map_err(cannot_write)?;
-    let built = work.path().join(FILE);
-    compile(headers, &work.path().join(SOURCES[0].0), ["-o".as_ref(), built.as_path()])?;
-    fs::rename(built, folder.join(FILE)).map_err(cannot_write)
+fn installed(folder: &Path) -> Option<Vec<PathBuf>> {
+    folder.join("include/gcc-plugin.h").exists().then(|| vec![folder.join("include")])
+}
+
+/// A build tree has only the generated headers. Its Makefile says where the others are.
+fn in_build_tree(folder: &Path) -> Option<Vec<PathBuf>> {
+    let folder = [folder.to_owned(), folder.join("gcc")]
+        .into_iter()
+        .find(|folder| folder.join("plugin-version.h").exists())?;
+    let makefile = fs::read_to_string(folder.join("Makefile")).ok()?;
+    let sources = folder.join(makefile.lines().find_map(|line| line.strip_prefix("srcdir = "))?);
+    let libraries = ["../include", "../libcpp/include"].map(|library| sources.join(library));
+    Some([folder, sources].into_iter().chain(libraries).collect())
 }
 
 /// Finds what would keep the plugin from being built, without the time that building takes.
@@ -117,17 +74,20 @@ pub(in super::super) fn check_can_build(compiler: &Compiler) -> Result<()> {
     }
     let triple = compiler.command.program_with(["-dumpmachine"]).read_stdout()?;
     let headers = headers(compiler, &triple)?;
-    compile(&headers, &headers.join("gcc-plugin.h"), ["-E", "-o", "/dev/null"].map(Path::new))
+    compile(
+        &headers,
+        "/dev/null".as_ref(),
+        ["-E", "-include", "gcc-plugin.h", "-o", "/dev/null"].map(Path::new),
+    )
 }
 
 fn compile<'a>(
-    headers: &Path,
+    headers: &[PathBuf],
     source: &Path,
     options: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
-    let command = CommandLine::new([env::var_os("REGRAFT_CXX").unwrap_or("g++".into())])?;
-    let command =
-        command.with(["-shared", "-fPIC", "-fno-rtti", "-O1", "-isystem"]).with([headers, source]);
+    let folders = headers.iter().flat_map(|folder| ["-isystem".as_ref(), folder.as_path()]);
+    let command = cache::cxx()?.with(["-fno-rtti", "-xc++"]).with(folders).with([source]);
     command.with(options).output().map(drop).map_err(|error| {
         let said = error.to_string();
         let error =

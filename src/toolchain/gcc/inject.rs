@@ -4,11 +4,14 @@ use std::process::ExitStatus;
 
 use rustc_hash::FxHashMap;
 
+use super::super::launch::refusal;
 use super::super::points::did_not_run;
+use super::super::session::Message;
 use super::super::{Compiler, Injected};
 use super::fingerprint::{self, Fingerprint};
+use super::host::Gcc;
 use super::live::Live;
-use super::session::Message;
+use super::pipeline::watch;
 use super::{Observation, Started, callees, script, start};
 use crate::dump::{Dump, Listing};
 use crate::model::{Facts, Point};
@@ -84,18 +87,6 @@ fn entries(dump: &Dump) -> Result<FxHashMap<&str, Entry<'_>>> {
     Ok(entries)
 }
 
-pub(super) fn refusal(listing: Option<Listing<'_>>, fault: Fault) -> Error {
-    let message = format!("GCC does not accept this: {}", fault.message);
-    let error = match listing {
-        Some(listing) => listing.error(Fault { message, ..fault }),
-        None => Error::new(message),
-    };
-    match fault.message.contains("no instruction") {
-        true => error.help("give it the target's clobbers, and write 4294967295 in SImode as -1"),
-        false => error,
-    }
-}
-
 impl<'a> Injection<'a> {
     /// A plain dump has no record of its originals, so a compilation without edits makes one.
     /// Returns that compilation's status if it fails.
@@ -133,7 +124,8 @@ impl<'a> Injection<'a> {
         let Some(pipeline) = pipeline else { return session.finish() };
         self.point = pipeline.resolve(&self.point)?.0;
         let edited = self.waiting.iter().filter(|(_, entry)| entry.is_edited());
-        session.watch(
+        watch(
+            &mut session,
             [&self.point],
             with_details,
             edited.map(|(&name, entry)| (name, &entry.captured)),
@@ -149,7 +141,7 @@ impl<'a> Injection<'a> {
                         self.script(entry, live, pipeline.why_frozen(&self.point))
                     })?
                 }
-                Message::Refused(fault) => return Err(refusal(current, fault)),
+                Message::Refused(fault) => return Err(refusal::<Gcc>(current, fault)),
                 Message::End(ran) => {
                     self.check_none_waits(&ran)?;
                     self.check_doubted(with_details)?;

@@ -3,7 +3,9 @@
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
+use super::super::launch;
 use super::fingerprint::{Fingerprint, renumber};
+use super::script;
 use crate::model::{Facts, Form, Function, RegisterSet};
 use crate::rtl::chain::{Item, chain};
 use crate::rtl::{self, FACTS};
@@ -16,8 +18,7 @@ pub(super) struct Live {
     pub function: Function,
     /// Whether GCC still keeps blocks and edges.
     pub has_cfg: bool,
-    /// Where the compiler stands, as `after asmcons`.
-    pub point: String,
+    point: String,
     header: String,
 }
 
@@ -55,17 +56,6 @@ impl Live {
         Ok(Self { function, has_cfg: value("cfg").is_some(), point, header })
     }
 
-    /// The function's part of a captured file.
-    pub(super) fn section(&self) -> Vec<u8> {
-        self.section_with(&self.function)
-    }
-
-    /// The same, with other insns.
-    pub(super) fn section_with(&self, edited: &Function) -> Vec<u8> {
-        let facts = serde_json::to_string(&self.function.facts).unwrap_or_default();
-        [format!("\n{}\n{FACTS}{facts}\n\n", self.header).as_bytes(), edited.text()].concat()
-    }
-
     /// Gives the function the numbers that it had when it was captured.
     pub(super) fn renumber(&mut self, captured: &Facts) -> Result<(), Fault> {
         if let Some(text) = renumber(&self.function, captured)? {
@@ -100,6 +90,31 @@ impl Live {
             return Err(Fault::new(0, "no insn has the UID of one in the compilation"));
         }
         shared().find_map(|(item, own)| disagreement(item, own)).map_or(Ok(()), Err)
+    }
+}
+
+impl launch::Live for Live {
+    fn function(&self) -> &Function {
+        &self.function
+    }
+
+    fn point(&self) -> &str {
+        &self.point
+    }
+
+    fn section(&self, code: &Function) -> Vec<u8> {
+        let facts = serde_json::to_string(&self.function.facts).unwrap_or_default();
+        [format!("\n{}\n{FACTS}{facts}\n\n", self.header).as_bytes(), code.text()].concat()
+    }
+
+    fn script(&self, wanted: &Function, is_foreign: bool) -> Result<Vec<u8>, Fault> {
+        match self.contradiction(&wanted.facts).filter(|_| is_foreign) {
+            Some(Fault { message, offset }) => Err(Fault {
+                message: format!("{message}; the recorded facts only describe the function"),
+                offset,
+            }),
+            None => script::write(self, wanted),
+        }
     }
 }
 

@@ -3,11 +3,11 @@
 mod build;
 mod callees;
 mod fingerprint;
+mod host;
 mod inject;
-mod launch;
 mod live;
+mod pipeline;
 mod script;
-mod session;
 
 use std::io::Write;
 use std::path::Path;
@@ -15,18 +15,20 @@ use std::process::ExitStatus;
 
 use tempfile::TempDir;
 
-use super::command::{CommandLine, Job, scratch};
+use super::command::{CommandLine, Job, joined, scratch};
+use super::launch::Live as _;
 use super::points::did_not_run;
+use super::session::{Message, Session};
 use super::{Captured, Compiler};
-use crate::dump::{capture_footer, capture_header};
-use crate::model::{Capture, Dialect, Point};
+use crate::dump::capture_footer;
+use crate::model::{Dialect, Point};
 use crate::source::{Error, Result};
 use crate::target::Target;
 pub(super) use build::check_can_build;
+pub(super) use host::launch;
 pub(super) use inject::inject;
-pub(super) use launch::launch;
 use live::Live;
-use session::{Message, Pipeline, Session};
+use pipeline::{Pipeline, watch};
 
 /// A compilation with the plugin loaded, once it has said which passes it has.
 struct Started {
@@ -40,7 +42,6 @@ struct Started {
 fn start(compiler: &Compiler, scratch: Option<(&Path, bool)>) -> Result<Started> {
     let job = compiler.command.job()?;
     check_makes_rtl(&job.command)?;
-    let plugin = build::plugin(compiler, &job)?;
     let command: CommandLine = match scratch {
         Some((folder, is_quiet)) => job
             .command
@@ -53,10 +54,14 @@ fn start(compiler: &Compiler, scratch: Option<(&Path, bool)>) -> Result<Started>
             .with(is_quiet.then_some("-w")),
         None => compiler.command.clone(),
     };
-    let mut session = Session::start(command, &plugin)?;
-    let pipeline = session.hello()?;
+    let mut session = Session::start(&with_plugin(compiler, &job, command)?)?;
+    let pipeline = session.hello()?.as_deref().map(Pipeline::new);
     let triple = pipeline.as_ref().map(|pipeline| triple(&job, pipeline)).unwrap_or_default();
     Ok(Started { session, pipeline, triple })
+}
+
+fn with_plugin(compiler: &Compiler, job: &Job, command: CommandLine) -> Result<CommandLine> {
+    Ok(command.with([joined("-fplugin=", build::plugin(compiler, job)?)]))
 }
 
 fn check_makes_rtl(command: &CommandLine) -> Result<()> {
@@ -77,13 +82,6 @@ fn triple(job: &Job, pipeline: &Pipeline) -> String {
         (Some(("powerpc64" | "powerpc64le", rest)), 4) => format!("powerpc-{rest}"),
         _ => job.triple.clone(),
     }
-}
-
-/// The first line of a file of functions at a point.
-fn capture_record(compiler: &Compiler, target: &str, point: &Point) -> String {
-    let (compiler, target, point) = (compiler.version.clone(), target.to_owned(), point.clone());
-    let capture = Capture { format: Capture::FORMAT, compiler, target, point, options: Vec::new() };
-    capture_header(Dialect::Rtl, &capture)
 }
 
 /// A compilation that writes nothing, and shows its functions at one point.
@@ -111,7 +109,7 @@ impl Observation {
             start(compiler, Some((folder.path(), is_quiet)))?;
         let Some(pipeline) = pipeline else { return session.finish().map(Err) };
         let (point, instances) = pipeline.resolve(point)?;
-        session.watch([&point], with_details, []);
+        watch(&mut session, [&point], with_details, []);
         Ok(Ok(Self {
             session,
             triple,
@@ -159,11 +157,15 @@ pub(super) fn capture(
 ) -> Result<Captured> {
     let failed = |status| compiler.command.failed(status);
     let mut observation = Observation::start(compiler, point, true, false)?.map_err(failed)?;
-    out.write_all(capture_record(compiler, &observation.triple, &observation.point).as_bytes())?;
+    out.write_all(
+        compiler
+            .record(Dialect::Rtl, &observation.triple, &observation.point, Vec::new())
+            .as_bytes(),
+    )?;
     let mut functions = 0;
     while let Some(live) = observation.next()? {
         if takes(&live.function.name) {
-            out.write_all(&live.section())?;
+            out.write_all(&live.section(&live.function))?;
             functions += 1;
         }
     }

@@ -40,23 +40,23 @@ pub(super) fn obstacle(function: &Function) -> Option<(Fault, &'static str)> {
             function.tree.node(function[pad].first),
             "it has a landing pad, and MIR loses which calls throw to it",
         );
-        return Some((
-            fault,
-            "compile with `-fno-exceptions`, or move the function to another file",
-        ));
+        return Some((fault, "inject into Clang 22 itself, or compile with `-fno-exceptions`"));
     }
     if let Some(call) = function.insns().find(|&insn| pushes_arguments(function, insn)) {
         let fault = refuse(
             function.syntax(call),
             "a call pushes its arguments, and llc would lay out the frame as if it did not",
         );
-        return Some((fault, "capture with `regraft dump`, which turns such pushes off"));
+        return Some((
+            fault,
+            "inject into Clang 22 itself, or capture with `-mllvm -no-x86-call-frame-opt`",
+        ));
     }
     let fault = refuse(
         toc_use(function)?,
         "it uses the TOC, and MIR does not say that `$x2` is reserved for it",
     );
-    Some((fault, "compile for Power10 with `-mcpu=pwr10`, which needs no TOC"))
+    Some((fault, "inject into Clang 22 itself, or compile with `-mcpu=pwr10`, which needs no TOC"))
 }
 
 /// The third operand of x86's `ADJCALLSTACKDOWN` is how many bytes are pushed.

@@ -3,6 +3,7 @@
 mod limits;
 mod mend;
 mod options;
+pub(super) mod pipeline;
 
 use std::io::Write;
 use std::path::Path;
@@ -10,19 +11,11 @@ use std::process::Stdio;
 
 use super::command::{CommandLine, joined, scratch};
 use super::points::{Run, choose};
-use super::{Captured, Compiler, Family, Injected};
-use crate::dump::{Dump, Writer, capture_footer, capture_header};
-use crate::model::{Capture, Dialect, Point};
-use crate::source::{Error, Result, Source, lossy};
+use super::{Captured, Compiler, Family, Injected, clang};
+use crate::dump::{Dump, Writer, capture_footer};
+use crate::model::{Dialect, Point};
+use crate::source::{Error, Result, lossy};
 use crate::syntax::parser::after;
-
-/// What the pipeline lists that is not a pass of its own, so that nothing can stop there.
-const ANALYSES: &str = "aa basic-aa block-freq branch-prob cseinfo domtree edge-bundles \
-    gisel-known-bits lazy-block-freq lazy-branch-prob lazy-machine-block-freq livedebugvars \
-    liveintervals liveregmatrix livestacks loops machine-block-freq machine-cycles \
-    machine-domfrontier machine-loops machine-opt-remark-emitter machine-trace-metrics \
-    machinedomtree machinepostdomtree postdomtree reaching-defs-analysis \
-    reaching-deps-analysis regallocscoringpass slotindexes spill-code-placement virtregmap";
 
 /// A command that writes assembly to wherever `-o` is added, and how it takes a back-end option.
 struct BackEnd {
@@ -45,22 +38,19 @@ impl BackEnd {
             return Ok(Self { command, prefix: None, options }.safe_from_pushes(true));
         }
         let job = compiler.command.job()?;
-        if !job.command.words().any(|word| matches!(word, "-emit-obj" | "-S")) {
-            return Err(Error::new("the command stops at LLVM IR, before there is any MIR")
-                .help("leave out `-flto` and `-emit-llvm`"));
-        }
-        // Stack colouring finds a slot's variable by its name.
-        let flags = ["-emit-obj", "-S", "-discard-value-names", "-sys-header-deps", "-MP"];
+        clang::check_makes_code(&job)?;
+        let flags = ["-emit-obj", "-S", "-sys-header-deps", "-MP"];
         let command = job
             .command
             .without(&flags, &["-o", "-dependency-file", "-MT", "-split-dwarf-output"])
             .with(["-S"]);
         let options = options::of_clang(&command);
         Ok(Self { command, prefix: Some("-mllvm"), options }
-            .safe_from_pushes(job.triple.contains("86")))
+            .safe_from_pushes(job.triple.contains("86") && !clang::has_plugin(compiler)))
     }
 
     /// MIR does not record that calls push their arguments, so `llc` would lay out the frame wrongly.
+    /// A Clang that takes the plugin needs no `llc`, and its code is left as it is.
     fn safe_from_pushes(mut self, is_x86: bool) -> Self {
         const OPTION: &str = "-no-x86-call-frame-opt";
         if is_x86 && !self.options.iter().any(|option| option.ends_with(OPTION)) {
@@ -88,38 +78,44 @@ impl BackEnd {
         }
         let said = command.output()?.stderr;
         let said = lossy(&said);
-        let is_selector = |pass: &str| pass.ends_with("-isel") || pass == "irtranslator";
         let line = said
             .lines()
             .filter_map(|line| line.strip_prefix("Pass Arguments:"))
             .rfind(|line| line.contains("finalize-isel"));
-        let passes = line
-            .unwrap_or_default()
-            .split(" -")
-            .map(str::trim)
-            .skip_while(|pass| !is_selector(pass));
-        let passes: Vec<_> = passes
-            .filter(|pass| {
-                !pass.ends_with("-asm-printer")
-                    && ANALYSES.split(' ').all(|analysis| analysis != *pass)
-            })
-            .collect();
-        let run = |(position, &pass): (usize, &&str)| {
-            let count =
-                |passes: &[&str]| passes.iter().filter(|&&other| other == pass).count() as u32;
-            let instance = (count(&passes) > 1).then(|| count(&passes[..position]));
-            Run {
-                pass: pass.to_owned(),
-                instance,
-                name: instance.map_or(pass.to_owned(), |instance| format!("{pass},{instance}")),
-            }
-        };
-        Ok(passes.iter().enumerate().map(run).collect())
+        let passes: Vec<_> = line.unwrap_or_default().split(" -").map(str::trim).collect();
+        Ok(pipeline::runs(&passes).into_iter().map(|(_, run)| run).collect())
     }
 }
 
 pub(super) fn passes(compiler: &Compiler) -> Result<Vec<String>> {
     Ok(BackEnd::new(compiler)?.runs()?.into_iter().map(|run| run.name).collect())
+}
+
+/// A whole compilation, stopped at a point.
+pub(super) struct Stopped {
+    pub dump: Dump,
+    pub point: Point,
+    instances: Vec<String>,
+    options: Vec<String>,
+}
+
+/// `keeps_names` has Clang keep the names of IR values, which it otherwise drops.
+pub(super) fn stop(compiler: &Compiler, point: &Point, keeps_names: bool) -> Result<Stopped> {
+    let back_end = BackEnd::new(compiler)?;
+    let runs = back_end.runs()?;
+    let (run, instances) = choose(&runs, point)?;
+    let point = Point { side: point.side, pass: run.pass.clone(), instance: run.instance };
+    let folder = scratch()?;
+    let path = folder.path().join("stopped.mir");
+    let status = back_end
+        .with(&format!("-stop-{}={}", point.side, run.name))
+        .without(if keeps_names { &["-discard-value-names"] } else { &[] }, &[])
+        .with(["-o".as_ref(), path.as_os_str()])
+        .status()?;
+    if !status.success() {
+        return Err(compiler.command.failed(status));
+    }
+    Ok(Stopped { dump: Dump::open(&path)?, point, instances, options: back_end.options })
 }
 
 pub(super) fn capture(
@@ -128,20 +124,8 @@ pub(super) fn capture(
     takes: &dyn Fn(&str) -> bool,
     out: &mut dyn Write,
 ) -> Result<Captured> {
-    let back_end = BackEnd::new(compiler)?;
-    let runs = back_end.runs()?;
-    let (run, instances) = choose(&runs, point)?;
-    let point = Point { side: point.side, pass: run.pass.clone(), instance: run.instance };
-    let folder = scratch()?;
-    let path = folder.path().join("stopped.mir");
-    let command = back_end
-        .with(&format!("-stop-{}={}", point.side, run.name))
-        .with(["-o".as_ref(), path.as_os_str()]);
-    let status = command.command().status().map_err(|cause| command.cannot_run(cause))?;
-    if !status.success() {
-        return Err(compiler.command.failed(status));
-    }
-    let dump = Dump::new(Source::read(&path)?)?;
+    // In llc, stack colouring finds a slot's variable by its name.
+    let Stopped { dump, point, instances, options } = stop(compiler, point, true)?;
     if !dump.listings().all(|listing| takes(listing.name())) {
         let error = Error::new(
             "MIR is captured whole: llc would have nothing to put in a missing function's place",
@@ -151,15 +135,8 @@ pub(super) fn capture(
     let triple = dump.module().and_then(|module| {
         after(module, b"target triple = \"")?.split(|&byte| byte == b'"').next()
     });
-    let target = lossy(triple.unwrap_or_default()).into_owned();
-    let capture = Capture {
-        format: Capture::FORMAT,
-        compiler: compiler.version.clone(),
-        target,
-        point: point.clone(),
-        options: back_end.options,
-    };
-    out.write_all(capture_header(Dialect::Mir, &capture).as_bytes())?;
+    let target = lossy(triple.unwrap_or_default());
+    out.write_all(compiler.record(Dialect::Mir, &target, &point, options).as_bytes())?;
     Writer::new(&dump, &mut *out).finish()?;
     out.write_all(capture_footer(Dialect::Mir).as_bytes())?;
     Ok(Captured { point, instances, functions: dump.listings().len() })

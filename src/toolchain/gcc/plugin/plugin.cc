@@ -59,6 +59,9 @@ int plugin_is_GPL_compatible;
 namespace {
 
 channel regraft;
+
+void give_up() { exit(FATAL_EXIT_CODE); }
+
 // Points, as "before NAME" or "after NAME".
 std::set<std::string> watched;
 bool wants_details;
@@ -82,8 +85,8 @@ void list_passes(const opt_pass *pass, std::string &list) {
 }
 
 // With -save-temps, a first run only preprocesses and never gets here.
-void start_unit(void *, void *socket) {
-  if (!regraft.open(static_cast<const char *>(socket)))
+void start_unit(void *, void *) {
+  if (!regraft.open())
     fatal_error(UNKNOWN_LOCATION, "cannot reach regraft: %m");
   std::string hello = std::to_string(UNITS_PER_WORD) + " ";
   list_passes(g->get_passes()->all_passes, hello);
@@ -143,8 +146,7 @@ void finish_unit(void *, void *) {
 void forget_own_options() {
   for (unsigned index = 0; index < save_decoded_options_count; index++) {
     cl_decoded_option &option = save_decoded_options[index];
-    if ((option.opt_index == OPT_fplugin_ && strstr(option.arg, "/regraft.so")) ||
-        (option.opt_index == OPT_fplugin_arg_ && !strncmp(option.arg, "regraft-", 8)))
+    if (option.opt_index == OPT_fplugin_ && strstr(option.arg, "/regraft.so"))
       option.opt_index = OPT_SPECIAL_ignore;
   }
 }
@@ -156,10 +158,8 @@ int plugin_init(plugin_name_args *plugin, plugin_gcc_version *version) {
   if (strcmp(version->basever, gcc_version.basever) ||
       strcmp(version->datestamp, gcc_version.datestamp))
     return 1;
-  if (plugin->argc != 1)
-    return 1;
   forget_own_options();
-  register_callback(plugin->base_name, PLUGIN_START_UNIT, start_unit, plugin->argv[0].value);
+  register_callback(plugin->base_name, PLUGIN_START_UNIT, start_unit, nullptr);
   register_callback(plugin->base_name, PLUGIN_OVERRIDE_GATE, gate, nullptr);
   register_callback(plugin->base_name, PLUGIN_FINISH_UNIT, finish_unit, nullptr);
   return 0;

@@ -21,15 +21,13 @@ mod expr;
 mod origins;
 mod stale;
 
-use std::fmt::Display;
-use std::io::Write;
-
 use super::live::Live;
 use crate::model::Function;
 use crate::rtl::chain::Item;
 use crate::rtl::{self, Code, Head};
 use crate::source::{Fault, lossy};
 use crate::syntax::{Canonical, Node};
+use crate::toolchain::session::Script;
 use expr::Exprs;
 use origins::{Origins, Wanted};
 use stale::Stale;
@@ -146,21 +144,7 @@ fn same(a: Node<'_>, b: Node<'_>) -> bool {
         || a.tag() == b.tag() && Canonical::as_written(a) == Canonical::as_written(b)
 }
 
-/// Words for the plugin.
-#[derive(Default)]
-pub(super) struct Script(pub Vec<u8>);
-
 impl Script {
-    pub(super) fn words(&mut self, words: impl IntoIterator<Item = impl Display>) -> &mut Self {
-        words.into_iter().for_each(|word| _ = write!(self.0, "{word} "));
-        self
-    }
-
-    pub(super) fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
-        self.words([bytes.len()]).0.extend_from_slice(bytes);
-        self.words([""])
-    }
-
     fn head(&mut self, head: Head<'_>) -> &mut Self {
         self.words([format!("-{}", lossy(head.flags()))]).mode(head)
     }

@@ -1,11 +1,17 @@
-// The connection to regraft. A message is "TAG LENGTH\n" and that many bytes, and each of the
+// The connection to regraft, for both plugins. A message is "TAG LENGTH\n" and that many bytes, and each of the
 // plugin's is answered by one of regraft's.
 
 namespace {
 
+// Ends the compiler without a word, and leaves no output.
+[[noreturn]] void give_up();
+
 class channel {
 public:
-  bool open(const char *path) {
+  bool open() {
+    const char *path = getenv("REGRAFT_SOCKET");
+    if (!path)
+      return false;
     sockaddr_un address = {};
     address.sun_family = AF_UNIX;
     strncpy(address.sun_path, path, sizeof address.sun_path - 1);
@@ -23,10 +29,10 @@ public:
     fwrite(text.data(), 1, text.size(), out);
     size_t length;
     if (fflush(out) || fscanf(in, "ok %zu", &length) != 1 || fgetc(in) != '\n')
-      exit(FATAL_EXIT_CODE);
+      give_up();
     std::string reply(length, '\0');
     if (fread(&reply[0], 1, length, in) != length)
-      exit(FATAL_EXIT_CODE);
+      give_up();
     return reply;
   }
 
@@ -53,7 +59,7 @@ public:
     return text.substr(start, end - start);
   }
 
-  HOST_WIDE_INT number() { return strtoll(word().c_str(), nullptr, 10); }
+  int64_t number() { return strtoll(word().c_str(), nullptr, 10); }
 
   // Any bytes, after their number.
   std::string bytes() {

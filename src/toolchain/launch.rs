@@ -1,47 +1,78 @@
-//! Runs a plan inside the user's own GCC command.
+//! Runs a plan inside the user's own command, whichever compiler that is.
 
 use std::io::Write;
-use std::process::ExitStatus;
 
-use super::super::command::Job;
-use super::super::plan::{dump_stem, run_filter};
-use super::super::{Compiled, Compiler, Plan};
-use super::inject::refusal;
-use super::live::Live;
-use super::session::{Message, Pipeline, Session};
-use super::{build, capture_record, check_makes_rtl, script, triple};
-use crate::dump::capture_footer;
+use super::plan::{dump_stem, run_filter};
+use super::points::{Run, position};
+use super::session::{Message, Session};
+use super::{Compiled, Compiler, Plan};
+use crate::dump::{Listing, capture_footer};
 use crate::model::{Dialect, Function, Point, Side};
 use crate::passes::{Counters, Outcome, Report};
 use crate::source::{AtomicFile, Error, Fault, Result, Source};
-use crate::target::Target;
 
 /// A filter's name in reports.
 const FILTER: &str = "filter";
 
-pub(in super::super) fn launch(
+/// The compilation of one source, by a compiler that has regraft's plugin in it.
+pub(super) trait Host {
+    const DIALECT: Dialect;
+    /// A function inside the compiler.
+    type Live: Live;
+
+    fn triple(&self) -> &str;
+
+    fn runs(&self) -> &[Run];
+
+    /// The point with its run chosen, or nothing if this compilation leaves that pass out.
+    fn resolve(&self, point: &Point) -> Result<Option<Point>>;
+
+    /// Where a function's code is final.
+    fn last_point(&self) -> Result<Point>;
+
+    /// Names the points to stop at. Returns the source's name, unless the compiler has gone.
+    fn watch(&self, session: &mut Session, points: &[&Point]) -> Result<Option<String>>;
+
+    fn read(&self, message: Vec<u8>) -> Result<Self::Live>;
+
+    /// Why an edit at a point would be lost or miscompiled, if the point alone shows it.
+    fn check_takes_edits(&self, _: &Point) -> Result<()> {
+        Ok(())
+    }
+
+    /// The error for a step that the plugin would not take.
+    fn refusal(cause: &str, locate: impl FnOnce(String) -> Error) -> Error;
+}
+
+pub(super) trait Live {
+    fn function(&self) -> &Function;
+
+    /// Where the compiler stands, as `after asmcons`.
+    fn point(&self) -> &str;
+
+    /// The function's part of a dump, with this code in it.
+    fn section(&self, code: &Function) -> Vec<u8>;
+
+    /// The edit script that makes it `wanted`, which is empty if it is that already. `is_foreign`
+    /// says that something other than regraft's passes wrote the text.
+    fn script(&self, wanted: &Function, is_foreign: bool) -> Result<Vec<u8>, Fault>;
+}
+
+/// Carries out the plan on the compilation that has just said hello.
+pub(super) fn serve<H: Host>(
     compiler: &Compiler,
-    job: &Job,
+    host: &H,
+    session: &mut Session,
     plan: &Plan,
     observe: &mut dyn FnMut(Compiled) -> Result<()>,
-) -> Result<ExitStatus> {
-    check_makes_rtl(&job.command)?;
-    let mut session = Session::start(compiler.command.clone(), &build::plugin(compiler, job)?)?;
-    while let Some(pipeline) = session.hello()? {
-        let triple = triple(job, &pipeline);
-        let mut unit = Unit {
-            plan,
-            stages: stages(plan, &pipeline)?,
-            pipeline: &pipeline,
-            target: Target::from_triple(&triple),
-            compiled: Compiled { source: pipeline.source.clone(), ..Compiled::default() },
-            last: None,
-        };
-        unit.start_dumps(|point| capture_record(compiler, &triple, point))?;
-        session.watch(unit.stages.iter().map(|stage| &stage.point), true, []);
-        unit.serve(&mut session, observe)?;
-    }
-    session.finish()
+) -> Result<()> {
+    let (stages, missed) = stages(plan, host)?;
+    let points: Vec<_> = stages.iter().map(|stage| &stage.point).collect();
+    let Some(source) = host.watch(session, &points)? else { return Ok(()) };
+    let compiled = Compiled { source, missed, reports: Vec::new() };
+    let mut unit = Unit { plan, stages, host, compiled, last: None };
+    unit.start_dumps(|point| compiler.record(H::DIALECT, host.triple(), point, Vec::new()))?;
+    unit.serve(session, observe)
 }
 
 /// What happens at one point.
@@ -56,11 +87,14 @@ struct Stage {
     dumps: Vec<AtomicFile>,
 }
 
-/// The plan's points, in the order in which GCC comes to them.
-fn stages(plan: &Plan, pipeline: &Pipeline) -> Result<Vec<Stage>> {
-    let mut stages = Vec::<Stage>::new();
+/// The plan's points, in the order in which the compiler comes to them, and those that it will not.
+fn stages<H: Host>(plan: &Plan, host: &H) -> Result<(Vec<Stage>, Vec<Point>)> {
+    let (mut stages, mut missed) = (Vec::<Stage>::new(), Vec::new());
     let mut at = |point: &Point, change: &dyn Fn(&mut Stage)| {
-        let point = pipeline.resolve(point)?.0;
+        let Some(point) = host.resolve(point)? else {
+            missed.extend((!missed.contains(point)).then(|| point.clone()));
+            return Ok(());
+        };
         if stages.iter().all(|stage| stage.point != point) {
             let (passes, has_filters, names, dumps) = Default::default();
             stages.push(Stage { point: point.clone(), passes, has_filters, names, dumps });
@@ -70,7 +104,7 @@ fn stages(plan: &Plan, pipeline: &Pipeline) -> Result<Vec<Stage>> {
     };
     let mut has_passes = false;
     for (position, (name, point)) in
-        plan.passes.schedule(Dialect::Rtl, plan.point.as_ref()).enumerate()
+        plan.passes.schedule(H::DIALECT, plan.point.as_ref()).enumerate()
     {
         at(&point, &|stage| {
             stage.passes.push(position);
@@ -79,30 +113,29 @@ fn stages(plan: &Plan, pipeline: &Pipeline) -> Result<Vec<Stage>> {
         has_passes = true;
     }
     if !plan.filters.is_empty() || !has_passes && plan.dumps.is_some() {
-        at(&plan.point.clone().unwrap_or(Point::before_allocation(Dialect::Rtl)), &|stage| {
+        at(&plan.point.clone().unwrap_or(Point::before_allocation(H::DIALECT)), &|stage| {
             stage.has_filters = !plan.filters.is_empty();
             stage.names.extend(stage.has_filters.then(|| FILTER.to_owned()));
         })?;
     }
     if plan.keeps_final && plan.dumps.is_some() {
-        at(&Point::parse(Side::After, "final")?, &|_| {})?;
+        at(&host.last_point()?, &|_| {})?;
     }
-    stages.sort_by_key(|stage| pipeline.position(stage.point.side, &stage.point.pass));
-    Ok(stages)
+    stages.sort_by_key(|stage| position(host.runs(), stage.point.side, &stage.point.name()));
+    Ok((stages, missed))
 }
 
-/// The compilation of one source.
-struct Unit<'u> {
+/// The plan at work on one source.
+struct Unit<'u, H> {
     plan: &'u Plan,
     stages: Vec<Stage>,
-    pipeline: &'u Pipeline,
-    target: Option<&'static Target>,
+    host: &'u H,
     compiled: Compiled,
     /// The last function that was edited, and what edited it.
     last: Option<(Function, String)>,
 }
 
-impl Unit<'_> {
+impl<H: Host> Unit<'_, H> {
     /// The files are named as GCC names its own, so that `regraft passes` reads them in order.
     fn start_dumps(&mut self, record: impl Fn(&Point) -> String) -> Result<()> {
         let Some(folder) = &self.plan.dumps else { return Ok(()) };
@@ -137,9 +170,9 @@ impl Unit<'_> {
         while let Some(message) = session.next()? {
             match message {
                 Message::Function(text) => {
-                    let live = Live::read(text, self.target)?;
+                    let live = self.host.read(text)?;
                     let place =
-                        format!("in `{}` of `{}`", live.function.name, self.compiled.source);
+                        format!("in `{}` of `{}`", live.function().name, self.compiled.source);
                     session.reply(&self.function(&live).map_err(|error| error.note(place))?);
                 }
                 Message::Refused(fault) => return Err(self.refused(fault)),
@@ -155,28 +188,27 @@ impl Unit<'_> {
     }
 
     /// Returns the edit script.
-    fn function(&mut self, live: &Live) -> Result<Vec<u8>> {
-        let is_here =
-            |stage: &&mut Stage| live.point == format!("{} {}", stage.point.side, stage.point.pass);
+    fn function(&mut self, live: &H::Live) -> Result<Vec<u8>> {
+        let own = live.function();
+        let is_here = |stage: &&mut Stage| live.point() == label(&stage.point);
         let Some(stage) = self.stages.iter_mut().find(is_here) else { return Ok(Vec::new()) };
-        let (edited, mut reports) =
-            self.plan.passes.run_some(&live.function, stage.passes.iter().copied());
+        let (edited, mut reports) = self.plan.passes.run_some(own, stage.passes.iter().copied());
         let wants_text = stage.has_filters || !stage.dumps.is_empty();
-        let mut text = if wants_text {
-            live.section_with(edited.as_ref().unwrap_or(&live.function))
-        } else {
-            Vec::new()
-        };
+        let mut text =
+            if wants_text { live.section(edited.as_ref().unwrap_or(own)) } else { Vec::new() };
         let mut wanted = edited.map(|function| (function, "the passes' result".to_owned()));
+        let mut is_foreign = false;
         for filter in self.plan.filters.iter().filter(|_| stage.has_filters) {
-            let output = run_filter(filter, &live.function.name, &self.compiled.source, &text)?;
+            let output = run_filter(filter, &own.name, &self.compiled.source, &text)?;
             let outcome = if output == text { Outcome::Unchanged } else { Outcome::Changed };
             if outcome == Outcome::Changed {
                 let origin = format!("the output of `{filter}`");
-                wanted = Some((read_output(live, &output, &origin)?, origin));
+                let read = own.read_again(output.clone());
+                wanted = Some((read.map_err(|fault| located(&output, &origin, fault))?, origin));
+                is_foreign = true;
                 text = output;
             }
-            let (function, location) = (live.function.name.clone(), live.function.first_location());
+            let (function, location) = (own.name.clone(), own.first_location());
             reports.push(Report {
                 function,
                 location,
@@ -186,25 +218,29 @@ impl Unit<'_> {
                 counters: Counters::default(),
             });
         }
-        let texts = [stage.dumps.first().map(|_| live.section()).unwrap_or_default(), text];
+        let texts = [stage.dumps.first().map(|_| live.section(own)).unwrap_or_default(), text];
         stage.dumps.iter_mut().zip(texts).try_for_each(|(dump, text)| dump.write_all(&text))?;
         self.compiled.reports.extend(reports);
 
         let Some((function, origin)) = wanted else { return Ok(Vec::new()) };
-        let script = script::write(live, &function)
+        let script = live
+            .script(&function, is_foreign)
             .map_err(|fault| located(function.text(), &origin, fault))?;
-        if let Some(why) = self.pipeline.why_frozen(&stage.point).filter(|_| !script.is_empty()) {
-            return Err(Error::new(format!("GCC takes no edits {}", stage.point)).note(why));
+        if !script.is_empty() {
+            self.host.check_takes_edits(&stage.point)?;
         }
         self.last = Some((function, origin));
         Ok(script)
     }
 
     fn refused(&self, fault: Fault) -> Error {
-        let error = refusal(None, fault.clone());
-        let Some((function, origin)) = &self.last else { return error };
-        let place = Source::new(origin, function.text().to_vec()).place(fault.offset as usize);
-        error.at(place).note(format!("in `{}` of `{}`", function.name, self.compiled.source))
+        H::refusal(&fault.message, |message| match &self.last {
+            Some((function, origin)) => {
+                located(function.text(), origin, Fault { message, ..fault })
+                    .note(format!("in `{}` of `{}`", function.name, self.compiled.source))
+            }
+            None => Error::new(message),
+        })
     }
 
     fn end(
@@ -218,7 +254,7 @@ impl Unit<'_> {
                 continue;
             }
             for mut dump in stage.dumps {
-                write!(dump, "\n{}", capture_footer(Dialect::Rtl))?;
+                write!(dump, "\n{}", capture_footer(H::DIALECT))?;
                 dump.commit()?;
             }
         }
@@ -226,20 +262,19 @@ impl Unit<'_> {
     }
 }
 
-fn read_output(live: &Live, output: &[u8], origin: &str) -> Result<Function> {
-    let function = live
-        .function
-        .read_again(output.to_vec())
-        .map_err(|fault| located(output, origin, fault))?;
-    match live.contradiction(&function.facts) {
-        Some(fault) => {
-            Err(located(output, origin, fault)
-                .note("the recorded facts only describe the function"))
-        }
-        None => Ok(function),
-    }
+/// A point as the plugins name it.
+pub(super) fn label(point: &Point) -> String {
+    format!("{} {}", point.side, point.name())
 }
 
 fn located(text: &[u8], origin: &str, fault: Fault) -> Error {
     Error::new(fault.message).at(Source::new(origin, text.to_vec()).place(fault.offset as usize))
+}
+
+/// The error for a step of a dump's function that the plugin would not take.
+pub(super) fn refusal<H: Host>(listing: Option<Listing<'_>>, fault: Fault) -> Error {
+    H::refusal(&fault.message, |message| match listing {
+        Some(listing) => listing.error(Fault { message, ..fault }),
+        None => Error::new(message),
+    })
 }
