@@ -197,9 +197,14 @@ impl<H: Host> Unit<'_, H> {
         let mut text =
             if wants_text { live.section(edited.as_ref().unwrap_or(own)) } else { Vec::new() };
         let mut wanted = edited.map(|function| (function, "the passes' result".to_owned()));
+        let variables = [
+            ("REGRAFT_FUNCTION", own.name.as_str()),
+            ("REGRAFT_SOURCE", &self.compiled.source),
+            ("REGRAFT_TARGET", self.host.triple()),
+        ];
         let mut is_foreign = false;
         for filter in self.plan.filters.iter().filter(|_| stage.has_filters) {
-            let output = run_filter(filter, &own.name, &self.compiled.source, &text)?;
+            let output = run_filter(filter, variables, &text)?;
             let outcome = if output == text { Outcome::Unchanged } else { Outcome::Changed };
             if outcome == Outcome::Changed {
                 let origin = format!("the output of `{filter}`");

@@ -39,13 +39,12 @@ pub struct Compiled {
 /// Gives a function's text to a shell command, and returns what that prints.
 pub(super) fn run_filter(
     command: &str,
-    function: &str,
-    source: &str,
+    variables: [(&str, &str); 3],
     text: &[u8],
 ) -> Result<Vec<u8>> {
     let mut shell = Command::new("sh");
     // The names reach the command as variables, and so are never read as its syntax.
-    shell.args(["-c", command]).env("REGRAFT_FUNCTION", function).env("REGRAFT_SOURCE", source);
+    shell.args(["-c", command]).envs(variables);
     let cannot_run = |cause| Error::io(format!("cannot run the filter `{command}`"), cause);
     let mut child =
         shell.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().map_err(cannot_run)?;

@@ -23,6 +23,10 @@ const FOR_TESTS: &[&str] = &[
     "llvm-19",
     "clang-22",
     "llvm-22",
+    "llvm-22-dev",
+    "csmith",
+    "libcsmith-dev",
+    "gcc-12-source",
     "qemu-user",
     "chromium",
     "git",
@@ -30,12 +34,11 @@ const FOR_TESTS: &[&str] = &[
     "cmake",
 ];
 
-const FOR_CHORES: &[&str] =
-    &["clang-16", "llvm-16", "llvm-14-dev", "llvm-16-dev", "llvm-19-dev", "llvm-22-dev"];
+const FOR_CHORES: &[&str] = &["clang-16", "llvm-16", "llvm-14-dev", "llvm-16-dev", "llvm-19-dev"];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Add what only `tables` and long runs need: LLVM's headers, LLVM 16, and GCC 13 to 16
+    /// Add what only `tables` and long runs need: older LLVMs' headers, LLVM 16, and GCC 13 to 16
     #[arg(long)]
     all: bool,
 }

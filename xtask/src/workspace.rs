@@ -16,9 +16,9 @@ pub fn scratch(task: &str) -> PathBuf {
     root().join("target").join(task)
 }
 
-/// Builds the optimised binary, and returns its path.
+/// Builds the optimised binary and examples, and returns the binary's path.
 pub fn build_regraft(sh: &Shell) -> Result<PathBuf> {
     let target = sh.var_os("CARGO_TARGET_DIR").unwrap_or("target".into());
-    cmd!(sh, "cargo build --release --bin regraft --target-dir {target}").run()?;
+    cmd!(sh, "cargo build --release --bin regraft --examples --target-dir {target}").run()?;
     Ok(root().join(target).join("release/regraft"))
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::Shell;
 
 use crate::corpus::programs::LUA;
 use crate::workspace;
@@ -43,8 +43,6 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
         return Ok(());
     }
     let regraft = workspace::build_regraft(sh)?;
-    let target = regraft.ancestors().nth(2);
-    cmd!(sh, "cargo build --release --examples --target-dir {target...}").run()?;
     Bench { regraft, folder }.print_table(&rows)
 }
 

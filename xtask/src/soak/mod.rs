@@ -1,9 +1,16 @@
 //! Long runs of regraft on the real programs, with real compilers as the judge.
 
+mod behaviour;
 mod dumps;
 mod identity;
+mod launcher;
 mod rewrite;
+mod suites;
+mod tally;
+mod toolchain;
+mod untouched;
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -14,6 +21,7 @@ use xshell::{Cmd, Shell};
 use crate::corpus::{Program, programs};
 use crate::targets::{self, Target};
 use crate::workspace;
+use launcher::Launcher;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -22,14 +30,24 @@ pub struct Options {
     /// The programs to take [default: all]
     #[arg(long, value_delimiter = ',')]
     program: Vec<Program>,
-    /// The targets to compile for [default: all]
+    /// The targets to compile for [default: all, but x86_64 for torture and csmith]
     #[arg(long, value_delimiter = ',')]
     target: Vec<Target>,
+    #[command(flatten, next_help_heading = "For the runs through `regraft cc`")]
+    launcher: launcher::Options,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Run {
-    /// Rewrite each program through GCC and through LLVM, and compare its workload's output
+    /// Compile through `regraft cc` with no pass and with `--filter cat`, and compare the objects
+    Untouched,
+    /// Build each program through `regraft cc`, and compare its output, size and executed instructions
+    Corpus,
+    /// The same for GCC's `gcc.c-torture/execute`, without the count
+    Torture,
+    /// The same for csmith's programs
+    Csmith,
+    /// Rewrite each program with `dump`, `opt` and `inject`, and compare its workload's output
     Rewrite,
     /// Reinject unedited GCC dumps, and compare the objects
     Identity,
@@ -51,9 +69,23 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
         if chosen.is_empty() { all } else { chosen }
     }
     let regraft = workspace::build_regraft(sh)?;
-    let mut failures = 0;
+    let (programs, mut verdicts) = (or_all(&options.program, &programs::ALL), Verdicts::default());
     for &run in or_all(&options.runs, Run::value_variants()) {
-        for program in or_all(&options.program, &programs::ALL) {
+        let on_dumps = match run {
+            Run::Rewrite => rewrite::run,
+            Run::Identity => identity::run,
+            Run::Dumps => dumps::run,
+            _ => {
+                let (targets, options) = (&options.target, &options.launcher);
+                Launcher { options, regraft: &regraft, programs, targets }.run(
+                    sh,
+                    run,
+                    &mut verdicts,
+                )?;
+                continue;
+            }
+        };
+        for program in programs {
             program.lay_out(sh)?;
             for &target in or_all(&options.target, &targets::ALL) {
                 let folder =
@@ -61,26 +93,32 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
                 sh.remove_path(&folder)?;
                 let subject =
                     Subject { program, target, regraft: &regraft, folder: sh.create_dir(folder)? };
-                let result = match run {
-                    Run::Rewrite => rewrite::run(sh, &subject),
-                    Run::Identity => identity::run(sh, &subject),
-                    Run::Dumps => dumps::run(sh, &subject),
-                };
-                match result {
-                    Ok(summary) => {
-                        println!("ok    {} on {}: {summary}", program.name, target.name);
-                        sh.remove_path(&subject.folder)?;
-                    }
-                    Err(error) => {
-                        println!("FAIL  {} on {}: {error:#}", program.name, target.name);
-                        failures += 1;
-                    }
+                let result = on_dumps(sh, &subject);
+                if result.is_ok() {
+                    sh.remove_path(&subject.folder)?;
                 }
+                verdicts.add(format_args!("{} on {}", program.name, target.name), result);
             }
         }
     }
-    ensure!(failures == 0, "{failures} failed; their files are in target/soak");
+    ensure!(verdicts.failures == 0, "{} failed; their files are in target/soak", verdicts.failures);
     Ok(())
+}
+
+/// Prints each result as it comes.
+#[derive(Default)]
+struct Verdicts {
+    failures: usize,
+}
+
+impl Verdicts {
+    fn add(&mut self, subject: impl Display, result: Result<String>) {
+        self.failures += usize::from(result.is_err());
+        match result {
+            Ok(summary) => println!("ok    {subject}: {summary}"),
+            Err(error) => println!("FAIL  {subject}: {error:#}"),
+        }
+    }
 }
 
 impl Subject<'_> {

@@ -2,14 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
+use super::tally::{Cost, Tally};
 use super::{Subject, command, quietly};
 use crate::targets::POWERPC64LE;
-
-/// The most functions that the pass may skip, as a share of all.
-const MOST_SKIPPED: f64 = 0.05;
 
 struct Route {
     name: &'static str,
@@ -29,7 +27,12 @@ pub(super) fn run(sh: &Shell, subject: &Subject<'_>) -> Result<String> {
         },
         Route {
             name: "LLVM",
-            compiler: subject.clang(),
+            // llc cannot go on with a call that pushes its arguments.
+            compiler: [
+                subject.clang(),
+                ["-mllvm", "-no-x86-call-frame-opt"].map(String::from).into(),
+            ]
+            .concat(),
             point: ["--before", "greedy"],
             back_end: Some(&["llc-22", "-filetype=obj"]),
         },
@@ -48,21 +51,9 @@ fn through(sh: &Shell, subject: &Subject<'_>, route: &Route) -> Result<String> {
     let [plain, rewritten] = ["plain.o", "rewritten.o"].map(|kind| link_and_run(sh, subject, kind));
     ensure!(plain? == rewritten?, "through {}, the workload prints something else", route.name);
 
-    let reports: Vec<serde_json::Value> =
-        reports.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
-    let count =
-        |outcome: &str| reports.iter().filter(|report| report["outcome"] == outcome).count();
-    let edges: u64 = reports.iter().filter_map(|report| report["counters"]["split"].as_u64()).sum();
-    let (changed, skipped, all) = (count("changed"), count("skipped"), reports.len());
-    let summary = format!(
-        "{} split {edges} edges in {changed} of {all} functions, and skipped {skipped}",
-        route.name
-    );
-    ensure!(
-        changed > 0 && count("rejected") == 0 && (skipped as f64) < MOST_SKIPPED * all as f64,
-        "{summary}"
-    );
-    Ok(summary)
+    let tally = Tally::of(&reports, Cost::default(), Cost::default())?;
+    tally.check().with_context(|| format!("through {}, {tally}", route.name))?;
+    Ok(format!("through {}, {tally}", route.name))
 }
 
 /// Makes a source's plain and rewritten objects, and returns the pass's report.
