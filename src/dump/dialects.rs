@@ -1,7 +1,9 @@
 //! What a [`Function`] can do that takes knowledge of its dialect.
 
+use std::collections::BTreeSet;
+
 use crate::edit::{Change, Edits, plan};
-use crate::model::{Dialect, Form, Function, InsnId};
+use crate::model::{Dialect, Effects, Form, Function, InsnId};
 use crate::source::{Fault, lossy};
 use crate::syntax::parser::contains;
 use crate::syntax::{Canonical, Kind, Node};
@@ -32,6 +34,14 @@ impl Function {
             }
             Dialect::Mir => lossy(&Canonical::as_written(self.syntax(insn))).into_owned(),
         }
+    }
+
+    /// The MIR opcodes in it that the target's table does not list. They are assumed to do anything.
+    pub fn unknown_opcodes(&self) -> BTreeSet<String> {
+        // With no description of the target, no opcode is known.
+        let unknown =
+            self.insns().filter(|&insn| self.target.is_some() && self[insn].is(Effects::UNKNOWN));
+        unknown.map(|insn| self.opcode(insn).into_owned()).collect()
     }
 
     /// The function that results from some edits, with its text as the compiler would print it.

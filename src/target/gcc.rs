@@ -7,7 +7,7 @@ use crate::syntax::parser::leading_number;
 type Numbers = &'static [RangeInclusive<u32>];
 
 /// GCC's hard registers on one target, under its default ABI.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Gcc {
     /// Registers, by number and name, that only this family of targets has.
     pub signs: &'static [&'static str],

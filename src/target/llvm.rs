@@ -6,6 +6,9 @@ use bitflags::bitflags;
 use memchr::{memchr, memchr_iter, memmem};
 use rustc_hash::FxHashMap;
 
+/// The newest version that the tables are made from.
+pub(crate) const NEWEST_LLVM: &str = "22";
+
 /// What MIR for one target needs that its text lacks.
 #[derive(Debug)]
 pub(crate) struct Llvm {
@@ -24,7 +27,7 @@ pub(crate) struct Llvm {
 /// Rows of generated text by name. A section is indexed when it is first needed.
 #[derive(Debug)]
 pub(crate) struct Tables {
-    text: &'static str,
+    pub(super) text: &'static str,
     registers: Section,
     masks: Section,
     opcodes: Section,

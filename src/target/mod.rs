@@ -9,9 +9,10 @@ mod table;
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::{Mutex, PoisonError};
 
 pub(crate) use gcc::{Gcc, mode_size};
-pub(crate) use llvm::{Llvm, Opcode, Tables, Traits};
+pub(crate) use llvm::{Llvm, NEWEST_LLVM, Opcode, Tables, Traits};
 
 use crate::source::Error;
 
@@ -41,6 +42,19 @@ impl Target {
             [triple, architecture].contains(&target.name)
                 || target.architectures.contains(&architecture)
         })
+    }
+
+    /// The same machine, as a running LLVM describes it. Each description is kept for good.
+    pub(crate) fn with_llvm_tables(&self, text: String) -> &'static Target {
+        static MADE: Mutex<Vec<&Target>> = Mutex::new(Vec::new());
+        let mut made = MADE.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = made.iter().find(|&&it| it == self && it.llvm.tables.text == text) {
+            return known;
+        }
+        let llvm = Llvm { tables: Box::leak(Box::new(Tables::new(text.leak()))), ..self.llvm };
+        let target = Box::leak(Box::new(Target { llvm, gcc: self.gcc.clone(), ..*self }));
+        made.push(target);
+        target
     }
 }
 

@@ -69,7 +69,7 @@ pub(super) fn serve<H: Host>(
     let (stages, missed) = stages(plan, host)?;
     let points: Vec<_> = stages.iter().map(|stage| &stage.point).collect();
     let Some(source) = host.watch(session, &points)? else { return Ok(()) };
-    let compiled = Compiled { source, missed, reports: Vec::new() };
+    let compiled = Compiled { source, missed, ..Compiled::default() };
     let mut unit = Unit { plan, stages, host, compiled, last: None };
     unit.start_dumps(|point| compiler.record(H::DIALECT, host.triple(), point, Vec::new()))?;
     unit.serve(session, observe)
@@ -193,6 +193,11 @@ impl<H: Host> Unit<'_, H> {
         let is_here = |stage: &&mut Stage| live.point() == label(&stage.point);
         let Some(stage) = self.stages.iter_mut().find(is_here) else { return Ok(Vec::new()) };
         let (edited, mut reports) = self.plan.passes.run_some(own, stage.passes.iter().copied());
+        if !stage.passes.is_empty() {
+            self.compiled.unknown_opcodes.extend(own.unknown_opcodes());
+            let is_unknown = H::DIALECT == Dialect::Mir && own.target.is_none();
+            self.compiled.unknown_target = is_unknown.then(|| self.host.triple().to_owned());
+        }
         let wants_text = stage.has_filters || !stage.dumps.is_empty();
         let mut text =
             if wants_text { live.section(edited.as_ref().unwrap_or(own)) } else { Vec::new() };

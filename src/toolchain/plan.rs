@@ -1,5 +1,6 @@
 //! What is to be done inside a compilation, whichever compiler runs it.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -34,6 +35,10 @@ pub struct Compiled {
     pub reports: Vec<Report>,
     /// The points that the compiler did not come to, although it compiled functions.
     pub missed: Vec<Point>,
+    /// The triple, if passes ran on MIR for a machine that regraft has no description of.
+    pub unknown_target: Option<String>,
+    /// The opcodes that passes met and no table lists, and that they assumed to do anything.
+    pub unknown_opcodes: BTreeSet<String>,
 }
 
 /// Gives a function's text to a shell command, and returns what that prints.

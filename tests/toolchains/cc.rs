@@ -1,7 +1,7 @@
-//! `regraft cc`, in GCC.
+//! `regraft cc` in GCC, and as a launcher of either compiler.
 
 use crate::common::{Sandbox, json_lines, text};
-use crate::{TARGETS, Target, Tests, X86_64};
+use crate::{TARGETS, Target, Tests, X86_64, clang};
 
 const SPLIT: &str = "regraft cc -p split-critical-edges";
 
@@ -18,15 +18,22 @@ pub fn add(tests: &mut Tests) {
     for (name, test) in [
         ("a_filter_changes_the_program", a_filter_changes_the_program as fn()),
         ("passes_run_at_several_points", passes_run_at_several_points),
-        ("behaves_as_the_compiler", behaves_as_the_compiler),
+        ("a_complex_register_can_be_copied", a_complex_register_can_be_copied),
+        ("headers_may_be_elsewhere", headers_may_be_elsewhere),
         ("a_failure_leaves_no_object", a_failure_leaves_no_object),
         ("says_what_it_did_not_do", says_what_it_did_not_do),
         ("doctor", doctor),
     ] {
         tests.add(format!("cc::{name}"), &["gcc-12", "g++-12"], test);
     }
-    tests.add("cc::make", &["gcc-12", "make"], make);
-    tests.add("cc::cmake", &["gcc-12", "make", "cmake"], cmake);
+    for (compiler, needs) in [("gcc-12", &[][..]), ("clang-22", &clang::NEEDS)] {
+        let needs = [needs, &["gcc-12", "make", "cmake"]].concat();
+        for (name, test) in
+            [("behaves_as", behaves_as as fn(&str)), ("make", make), ("cmake", cmake)]
+        {
+            tests.add(format!("cc::{name}::{compiler}"), &needs, move || test(compiler));
+        }
+    }
 }
 
 fn changes_no_byte(sandbox: &Sandbox, compile: &str) {
@@ -66,6 +73,19 @@ fn a_filter_changes_the_program() {
     sandbox.run("regraft check f.c.main").ok();
 }
 
+fn a_complex_register_can_be_copied() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write("f.c", ANSWER);
+    let insns = "(insn (set (subreg:SI (reg:CHI 500) 0) (const_int 7)))\\n\
+        (insn (set (reg:CHI 501) (reg:CHI 500)))";
+    let script = format!(
+        "/NOTE_INSN_FUNCTION_BEG/a {insns}\ns/(const_int 41 .*\\])/(subreg:SI (reg:CHI 501) 0)/"
+    );
+    sandbox.write("edit.sed", script);
+    sandbox.run("regraft cc --filter 'sed -f edit.sed' -- gcc-12 -O2 -fchecking -c f.c").ok();
+    assert_eq!(X86_64.run(&sandbox, "gcc", "f.o"), "7\n");
+}
+
 fn passes_run_at_several_points() {
     let sandbox = Sandbox::with(&["src/loops.c"]);
     let passes =
@@ -95,7 +115,7 @@ fn passes_run_at_several_points() {
         .fails(2, &["a dump is of one point"]);
 }
 
-fn behaves_as_the_compiler() {
+fn behaves_as(compiler: &str) {
     let sandbox = Sandbox::with(&["src/loops.c", "src/pressure.c"]);
     sandbox.write("warns.c", "int f(void) { int unused; }\n");
     sandbox.write("bad.c", "int f( {\n");
@@ -115,8 +135,8 @@ fn behaves_as_the_compiler() {
         "loops.o -o linked",
         "warns.o -o unlinked -Wl,--no-such-option",
     ] {
-        let ours = sandbox.run(&format!("{SPLIT} --report r.json -- gcc-12 {arguments}"));
-        let plain = sandbox.run(&format!("gcc-12 {arguments}"));
+        let ours = sandbox.run(&format!("{SPLIT} --report r.json -- {compiler} {arguments}"));
+        let plain = sandbox.run(&format!("{compiler} {arguments}"));
         assert_eq!(
             (ours.status, ours.stdout, ours.stderr),
             (plain.status, plain.stdout, plain.stderr),
@@ -125,7 +145,8 @@ fn behaves_as_the_compiler() {
     }
     let reports = json_lines(&text(sandbox.read("r.json")));
     let of = |source: &str| reports.iter().filter(|report| report["file"] == source).count();
-    assert_eq!([of("warns.c"), of("pressure.c"), of("loops.c")], [3, 2, 7]);
+    // With `-save-temps`, Clang's back end is given a file of IR.
+    assert_eq!([of("warns.c") + of("warns.bc"), of("pressure.c"), of("loops.c")], [3, 2, 7]);
 }
 
 fn a_failure_leaves_no_object() {
@@ -172,6 +193,16 @@ fn says_what_it_did_not_do() {
         .fails(0, &["loops.c: split-critical-edges: ", " changed, "]);
 }
 
+fn headers_may_be_elsewhere() {
+    let sandbox = Sandbox::with(&["src/loops.c"]);
+    let installed = sandbox.run("gcc-12 -print-file-name=plugin").ok().stdout;
+    let split = |folder: &str| {
+        sandbox.run(&format!("{SPLIT} -v --gcc-plugin-dir {folder} -- gcc-12 -O2 -c loops.c"))
+    };
+    split(installed.trim()).fails(0, &[" changed, "]);
+    split(".").fails(2, &["has no plugin headers"]);
+}
+
 fn doctor() {
     let sandbox = Sandbox::with(&[]);
     assert!(sandbox.run("regraft doctor").ok().stdout.contains("gcc 12."));
@@ -213,26 +244,29 @@ fn check_built(sandbox: &Sandbox, program: &str) {
 }
 
 /// The jobs start with an empty cache, and so race to build the plugin.
-fn make() {
+fn make(compiler: &str) {
     let sandbox = project();
     sandbox
         .write("Makefile", "CFLAGS = -O2\nloops: $(patsubst %.c,%.o,loops.c $(wildcard */*.c))\n");
     let regraft = env!("CARGO_BIN_EXE_regraft");
-    sandbox.run(&format!("env REGRAFT_CACHE=cache make -j8 CC='{regraft} cc -p split-critical-edges --report r.json -- gcc-12'")).ok();
+    sandbox.run(&format!("env REGRAFT_CACHE=cache make -j8 CC='{regraft} cc -p split-critical-edges --report r.json -- {compiler}'")).ok();
     check_built(&sandbox, "./loops");
 
+    let pass = if compiler == "gcc-12" { "final" } else { "prologepilog" };
     sandbox
-        .run(&format!("make -B -j8 CC='{regraft} dump --after final --out-dir dumps -- gcc-12'"))
+        .run(&format!(
+            "make -B -j8 CC='{regraft} dump --after {pass} --out-dir dumps -- {compiler}'"
+        ))
         .ok();
     sandbox.run("regraft check dumps").fails(0, &["ok: 7 files, 13 functions"]);
 }
 
-fn cmake() {
+fn cmake(compiler: &str) {
     let sandbox = project();
     sandbox.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.16)\nproject(p C)\nfile(GLOB more [ab]/*.c)\nadd_executable(p loops.c ${more})\n");
     let (regraft, report) = (env!("CARGO_BIN_EXE_regraft"), sandbox.path("r.json"));
     let launcher = format!("{regraft};cc;-p;split-critical-edges;--report;{};--", report.display());
-    let compiler = "-DCMAKE_C_COMPILER=gcc-12 -DCMAKE_BUILD_TYPE=Release";
+    let compiler = format!("-DCMAKE_C_COMPILER={compiler} -DCMAKE_BUILD_TYPE=Release");
     sandbox
         .run(&format!("cmake -B build {compiler} '-DCMAKE_C_COMPILER_LAUNCHER={launcher}'"))
         .ok();

@@ -5,7 +5,7 @@ use crate::scramble::scramble;
 use crate::{TARGETS, Target, Tests, X86_64};
 
 const POINTS: [&str; 5] = ["expand", "combine", "asmcons", "reload", "sched2"];
-const FLAGS: &str = "-O2 -fchecking -gno-record-gcc-switches -c";
+const FLAGS: &str = "-O2 -fchecking -c";
 
 pub fn add(tests: &mut Tests) {
     for target in TARGETS {

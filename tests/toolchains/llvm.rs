@@ -12,6 +12,9 @@ const POINTS: [&str; 5] = [
     "--after prologepilog",
 ];
 
+/// For older versions, which have no other route, `dump` adds this itself.
+const NO_PUSHES: &str = "-mllvm -no-x86-call-frame-opt";
+
 pub fn add(tests: &mut Tests) {
     // llc cannot go on with PowerPC's TOC, which Power10 does without.
     let versions = TARGETS
@@ -65,6 +68,7 @@ pub fn add(tests: &mut Tests) {
 fn round_trip(target: Target, version: u32, arguments: &str, point: &str) {
     let sandbox = Sandbox::with(&["src/loops.c"]);
     let compile = format!("clang-{version} --target={}-linux-gnu -O2 -c {arguments}", target.0);
+    let compile = if version < 22 { compile } else { format!("{compile} {NO_PUSHES}") };
     sandbox.run(&format!("{compile} -o plain.o")).ok();
     let expected = target.run(&sandbox, "gcc", "plain.o");
     sandbox.run(&format!("regraft dump {point} -o same.mir -- {compile}")).ok();
@@ -203,8 +207,8 @@ fn what_would_be_miscompiled_is_refused() {
     sandbox.run("regraft inject f.mir -- clang-19 -O2 -c loops.c").fails(2, &["-- llc"]);
     assert!(!sandbox.path("f.o").exists());
 
-    sandbox.run("regraft dump --before greedy -o f.mir -- clang-22 -O2 -c pushes.c").ok();
-    inject("f.mir").ok();
+    sandbox.run("regraft dump --before greedy -o f.mir -- clang-19 -O2 -c pushes.c").ok();
+    sandbox.run("regraft inject f.mir -- llc-19 -filetype=obj -o f.o").ok();
     sandbox.run("clang-22 -O2 -c pushes.c -o plain.o").ok();
     assert_eq!(X86_64.run(&sandbox, "gcc", "f.o"), X86_64.run(&sandbox, "gcc", "plain.o"));
 }

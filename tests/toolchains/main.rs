@@ -2,6 +2,7 @@
 
 mod browser;
 mod cc;
+mod clang;
 #[path = "../common/mod.rs"]
 mod common;
 mod diff;
@@ -64,22 +65,27 @@ impl Tests {
     }
 }
 
-/// A GCC counts only with its plugin headers.
+/// A GCC or an `llvm-config` counts only with its headers.
 fn is_installed(program: &str) -> bool {
-    let has_headers = || {
-        let folder =
-            common::finish(std::process::Command::new(program).arg("-print-file-name=plugin"))
-                .stdout;
-        Path::new(folder.trim()).join("include/gcc-plugin.h").exists()
+    let has = |question: &str, header: &str| {
+        let folder = common::finish(std::process::Command::new(program).arg(question)).stdout;
+        Path::new(folder.trim()).join(header).exists()
     };
     which::which(program).is_ok()
-        && (!program.contains("gcc-") && !program.contains("g++-") || has_headers())
+        && match program {
+            "llvm-config-22" => has("--includedir", "llvm/Pass.h"),
+            _ if program.contains("gcc-") || program.contains("g++-") => {
+                has("-print-file-name=plugin", "include/gcc-plugin.h")
+            }
+            _ => true,
+        }
 }
 
 fn main() {
     let mut tests = Tests::default();
     browser::add(&mut tests);
     cc::add(&mut tests);
+    clang::add(&mut tests);
     diff::add(&mut tests);
     gcc::add(&mut tests);
     gcc_by_hand::add(&mut tests);

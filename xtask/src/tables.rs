@@ -76,14 +76,19 @@ impl Table {
     /// Reads the output of `tables.cpp`.
     fn parse(text: &str) -> Result<Self> {
         let mut table = Self::default();
-        for line in text.lines() {
+        let mut title = "";
+        for line in text.lines().filter(|line| !line.is_empty()) {
+            if line.starts_with('[') {
+                title = line;
+                continue;
+            }
             let mut words = line.split(' ');
-            let section = match words.next() {
-                Some("registers") => &mut table.registers,
-                Some("classes") => &mut table.classes,
-                Some("masks") => &mut table.masks,
-                Some("opcodes") => &mut table.opcodes,
-                _ => bail!("no section in `{line}`"),
+            let section = match title {
+                "[registers]" => &mut table.registers,
+                "[classes]" => &mut table.classes,
+                "[masks]" => &mut table.masks,
+                "[opcodes]" => &mut table.opcodes,
+                _ => bail!("`{line}` is in no section"),
             };
             let name = words.next().with_context(|| format!("no name in `{line}`"))?;
             section.insert(name.to_owned(), words.map(String::from).collect());
@@ -162,17 +167,14 @@ mod tests {
 
     #[test]
     fn the_newest_version_wins_and_dropped_names_stay() {
-        let table = merge("opcodes ADD - 1=0", "opcodes ADD e\nopcodes OLD l");
+        let table = merge("[opcodes]\nADD - 1=0", "[opcodes]\nADD e\nOLD l");
         assert_eq!(table.opcodes["ADD"], ["-", "1=0"]);
         assert_eq!(table.opcodes["OLD"], ["l"]);
     }
 
     #[test]
     fn a_dropped_register_still_overlaps_a_root_that_was_split() {
-        let table = merge(
-            "registers x1 x1_h\nregisters x1_h x1_h",
-            "registers x1 x1\nregisters x1_pair x1 x2",
-        );
+        let table = merge("[registers]\nx1 x1_h\nx1_h x1_h", "[registers]\nx1 x1\nx1_pair x1 x2");
         assert_eq!(table.registers["x1"], ["0"]);
         assert_eq!(table.registers["x1_pair"], ["0", "1"]);
     }

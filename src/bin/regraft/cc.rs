@@ -93,6 +93,19 @@ pub fn warn(compiled: &Compiled) {
             "{source}: nothing was done {point}, which this compilation does not run"
         ));
     }
+    if let Some(triple) = &compiled.unknown_target {
+        output::warning(format_args!(
+            "{source}: there is no description of {triple}, so passes can change little or nothing"
+        ));
+    }
+    if !compiled.unknown_opcodes.is_empty() {
+        let names = Vec::from_iter(compiled.unknown_opcodes.iter().cloned()).join(", ");
+        let warning =
+            Error::new(format!("{source}: no table lists {names}, so they may do anything"));
+        output::warning(
+            warning.help("give `--llvm-config`, and the tables are made from the compiler"),
+        );
+    }
     let has_failed = |reports: &[&Report]| {
         reports.iter().all(|report| report.outcome == Outcome::Skipped)
             || reports.iter().any(|report| report.outcome == Outcome::Rejected)

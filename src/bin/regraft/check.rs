@@ -1,6 +1,8 @@
 //! `regraft check`.
 
-use regraft::model::Effects;
+use std::collections::HashSet;
+
+use regraft::model::{Effects, InsnId};
 use regraft::prove::verify;
 use regraft::report::count;
 use regraft::source::Fault;
@@ -27,12 +29,6 @@ struct Totals {
     insns: usize,
     opaque: usize,
     faults: usize,
-}
-
-/// The instructions of one function that are not understood in some way.
-struct Doubts {
-    count: usize,
-    first: Option<Fault>,
 }
 
 pub fn run(options: &Options) -> Result<u8> {
@@ -79,27 +75,18 @@ fn check(dump: &Dump, totals: &mut Totals) -> Result<()> {
             .insns()
             .filter(|&insn| !function[insn].is(Effects::DEBUG | Effects::MARKER))
             .count();
-        // With no description of the target, no opcode is known.
-        let unknown = if function.target.is_some() { Effects::UNKNOWN } else { Effects::empty() };
-        let doubts = [
-            doubts(&function, Effects::OPAQUE, "is not understood"),
-            doubts(&function, unknown, "has an opcode that no table lists"),
-        ];
-        Ok((insns, doubts, verify(&function)))
+        Ok((insns, opaque(&function), unknown(&function), verify(&function)))
     };
-    let mut is_warned = [false; 2];
-    dump.for_each(work, |listing, (insns, doubts, faults)| {
+    let (mut is_warned, mut named) = (false, HashSet::new());
+    dump.for_each(work, |listing, (insns, opaque, unknown, faults)| {
         totals.functions += 1;
         totals.insns += insns;
-        totals.opaque += doubts[0].count;
-        for (is_warned, doubt) in is_warned.iter_mut().zip(doubts) {
-            if let Some(first) = doubt.first.filter(|_| !std::mem::replace(is_warned, true)) {
-                output::warning(
-                    listing
-                        .error(first)
-                        .note("it and any like it are kept as they are, and may do anything"),
-                );
-            }
+        totals.opaque += opaque.len();
+        let opaque = opaque.into_iter().filter(|_| !std::mem::replace(&mut is_warned, true));
+        let unknown = unknown.into_iter().filter(|fault| named.insert(fault.message.clone()));
+        for doubt in opaque.chain(unknown) {
+            let note = "it and any like it are kept as they are, and may do anything";
+            output::warning(listing.error(doubt).note(note));
         }
         for fault in faults {
             totals.faults += 1;
@@ -111,11 +98,20 @@ fn check(dump: &Dump, totals: &mut Totals) -> Result<()> {
     })
 }
 
-fn doubts(function: &Function, effect: Effects, why: &str) -> Doubts {
-    let insns = || function.insns().filter(|&insn| function[insn].is(effect));
-    let fault = |insn| Fault {
-        offset: function.syntax(insn).span().start,
-        message: format!("this instruction {why}"),
+fn opaque(function: &Function) -> Vec<Fault> {
+    let insns = function.insns().filter(|&insn| function[insn].is(Effects::OPAQUE));
+    insns.map(|insn| doubt(function, insn, "is not understood")).collect()
+}
+
+/// The first instruction with each opcode that no table lists.
+fn unknown(function: &Function) -> Vec<Fault> {
+    let first = |opcode: String| {
+        let insn = function.insns().find(|&insn| function.opcode(insn) == opcode)?;
+        Some(doubt(function, insn, &format!("has an opcode that no table lists, `{opcode}`")))
     };
-    Doubts { count: insns().count(), first: insns().next().map(fault) }
+    function.unknown_opcodes().into_iter().filter_map(first).collect()
+}
+
+fn doubt(function: &Function, insn: InsnId, why: &str) -> Fault {
+    Fault { offset: function.syntax(insn).span().start, message: format!("this instruction {why}") }
 }

@@ -1,13 +1,16 @@
 //! One compilation in Clang: its passes, and the points between them.
 
+use std::cell::Cell;
+
 use super::super::launch::{Host, label};
 use super::super::llvm::pipeline::{self, is_step};
 use super::super::points::{Run, choose, did_not_run};
 use super::super::session::{Script, Session};
+use super::super::{Compiler, major};
 use super::live::Live;
 use crate::model::{Dialect, Point, Side};
 use crate::source::{Error, Result};
-use crate::target::Target;
+use crate::target::{NEWEST_LLVM, Target};
 
 pub(super) struct Clang<'h> {
     triple: &'h str,
@@ -20,15 +23,20 @@ pub(super) struct Clang<'h> {
     known: &'h str,
     /// Whether metadata is to be numbered as in a file of the whole module, which is slow.
     with_details: bool,
+    /// Whether this LLVM may have opcodes and registers that regraft's own tables lack.
+    wants_tables: bool,
+    target: Cell<Option<&'static Target>>,
 }
 
 impl<'h> Clang<'h> {
-    pub(super) fn new(hello: &'h str, with_details: bool) -> Self {
+    pub(super) fn new(compiler: &Compiler, hello: &'h str, with_details: bool) -> Self {
         let mut lines = hello.lines();
         let [triple, passes, known] = [(); 3].map(|()| lines.next().unwrap_or_default());
         let passes: Vec<_> = passes.split_terminator(' ').collect();
         let (positions, runs) = pipeline::runs(&passes).into_iter().unzip();
-        Self { triple, passes, runs, positions, known, with_details }
+        let wants_tables = compiler.headers.is_some() || major(&compiler.version) != NEWEST_LLVM;
+        let target = Cell::new(Target::from_triple(triple));
+        Self { triple, passes, runs, positions, known, with_details, wants_tables, target }
     }
 
     /// The pass that a point follows. An edit before a pass also comes before the analyses that
@@ -82,19 +90,23 @@ impl Host for Clang<'_> {
 
     fn watch(&self, session: &mut Session, points: &[&Point]) -> Result<Option<String>> {
         let mut words = Script::default();
-        words.words([u8::from(self.with_details)]);
+        words.words([self.with_details, self.wants_tables].map(u8::from));
         for (point, anchor) in points.iter().filter_map(|point| Some((point, self.anchor(point)?)))
         {
             words.words([anchor]).bytes(label(point).as_bytes());
         }
         session.reply(&words.0);
+        if let Some(tables) = session.text()?.filter(|_| self.wants_tables) {
+            self.target.update(|target| Some(target?.with_llvm_tables(tables)));
+        }
+        session.reply(b"");
         let source = session.text()?;
         session.reply(b"");
         Ok(source)
     }
 
     fn read(&self, message: Vec<u8>) -> Result<Live> {
-        Live::read(message, Target::from_triple(self.triple))
+        Live::read(message, self.target.get())
     }
 
     fn refusal(cause: &str, locate: impl FnOnce(String) -> Error) -> Error {

@@ -27,7 +27,7 @@ pub(in super::super) fn inject(
     let mut session = start(compiler, compiler.command.clone().with(names))?;
     let mut edited = 0;
     while let Some(hello) = session.hello()? {
-        let host = Clang::new(&hello, true);
+        let host = Clang::new(compiler, &hello, true);
         let point = host.resolve(&point)?.filter(|_| !waiting.is_empty());
         host.watch(&mut session, &Vec::from_iter(&point))?;
         let mut current = None;

@@ -86,7 +86,7 @@ pub(super) fn launch(
     }
     let mut session = start(compiler, command.clone())?;
     while let Some(hello) = session.hello()? {
-        serve(compiler, &Clang::new(&hello, false), &mut session, plan, observe)?;
+        serve(compiler, &Clang::new(compiler, &hello, false), &mut session, plan, observe)?;
         is_checked = true;
     }
     let status = session.finish()?;

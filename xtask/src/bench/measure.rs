@@ -33,6 +33,20 @@ pub fn compare(ours: &mut Command, peer: &mut Command, may_differ: bool) -> Resu
     Ok((summarize(our_costs), summarize(peer_costs)))
 }
 
+/// The total time and the highest peak of the first commands of some pairs, and of the second.
+pub fn add_up(pairs: &mut [[Command; 2]]) -> Result<[Cost; 2]> {
+    // This builds the plugin.
+    pairs.iter_mut().take(1).flatten().try_for_each(|command| once(command, false).map(drop))?;
+    let mut totals = [Cost { time: Duration::ZERO, peak_bytes: 0 }; 2];
+    for pair in pairs {
+        for (command, total) in pair.iter_mut().zip(&mut totals) {
+            let Cost { time, peak_bytes } = once(command, false)?;
+            *total = Cost { time: total.time + time, peak_bytes: total.peak_bytes.max(peak_bytes) };
+        }
+    }
+    Ok(totals)
+}
+
 /// The median time and the highest peak.
 fn summarize(mut costs: Vec<Cost>) -> Cost {
     costs.sort_by_key(|cost| cost.time);

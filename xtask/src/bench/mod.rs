@@ -14,7 +14,7 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use xshell::Shell;
 
-use crate::corpus::programs::LUA;
+use crate::corpus::programs::{LUA, Program};
 use crate::workspace;
 use inputs::Input;
 use report::Outcome;
@@ -37,6 +37,7 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
             Subject::Dump(input) => input.make(sh, &folder)?,
             Subject::Pair(inputs) => inputs.iter().try_for_each(|input| input.make(sh, &folder))?,
             Subject::Compilation => LUA.lay_out(sh)?,
+            Subject::Sources(programs) => programs.iter().try_for_each(|it| it.lay_out(sh))?,
         }
     }
     if options.inputs_only {
@@ -81,6 +82,7 @@ impl Bench {
             Subject::Dump(input) => vec![path(input)],
             Subject::Pair(inputs) => inputs.map(path).into(),
             Subject::Compilation => vec![LUA.folder().join("lvm.c")],
+            Subject::Sources(programs) => return self.measure_build(row, programs),
         };
         let sizes = files(&subject)?.into_iter().map(|file| Ok(file.metadata()?.len()));
         let input_bytes = match row.subject {
@@ -106,6 +108,25 @@ impl Bench {
         };
         let (ours, peer) = measure::compare(&mut ours, &mut peer, is_pair)?;
         Ok(Outcome { ours, peer, input_bytes, lines })
+    }
+
+    /// The sum over all sources, each compiled once by each command in turn.
+    fn measure_build(&self, row: &Row, programs: &[Program]) -> Result<Outcome> {
+        let (peer, peer_arguments) = row.peer.split_once(' ').unwrap_or((row.peer, ""));
+        let mut pairs = Vec::new();
+        for program in programs {
+            for source in program.sources(&Shell::new()?)? {
+                let subject = [program.folder().join(source)];
+                let mut pair = [
+                    self.command(&self.regraft, row.ours, &subject)?,
+                    self.command(peer.as_ref(), peer_arguments, &subject)?,
+                ];
+                pair.iter_mut().for_each(|command| _ = command.args(program.compile_flags));
+                pairs.push(pair);
+            }
+        }
+        let [ours, peer] = measure::add_up(&mut pairs)?;
+        Ok(Outcome { ours, peer, input_bytes: None, lines: None })
     }
 
     fn command(&self, program: &Path, arguments: &str, subject: &[PathBuf]) -> Result<Command> {

@@ -1,6 +1,7 @@
 //! The table of benchmarks.
 
 use super::inputs::*;
+use crate::corpus::programs::{ALL, Program, SOFA};
 
 /// A command of ours, and the peer that it is timed against.
 ///
@@ -24,6 +25,8 @@ pub enum Subject {
     Pair([Input; 2]),
     /// Lua's `lvm.c`, with its dump by `CAPTURE` at hand.
     Compilation,
+    /// Each source of some programs, with the flags that it needs.
+    Sources(&'static [Program]),
 }
 
 pub const CAPTURE: &str = "dump --after asmcons -o lvm.rtl -- gcc -O2 -c {}";
@@ -33,13 +36,16 @@ const CHECK: &str = "check {}";
 const DIFF: &str = "diff {}";
 const PASSES: &str = "passes {}";
 const LIBRARY_DIFF: &str = "examples/growth {}";
-const INJECT: &str = "inject lvm.rtl -- gcc -O2 -c {} -o lvm.o";
+const INJECT: &str = "inject lvm.rtl -- gcc -O2 -c {} -o object.o";
 const SPLIT: &str = "opt -p split-critical-edges {} -o split.out";
 const LIBRARY_READ: &str = "examples/loop_depths {}";
 const LIBRARY_PASS: &str = "examples/dead_code {}";
+const SPLIT_IN_GCC: &str = "cc -p split-critical-edges -- gcc -O2 -c {} -o object.o";
+const SPLIT_IN_CLANG: &str = "cc -p split-critical-edges -- clang-22 -O2 -c {} -o object.o";
 const STATS: &str = "show stats {}";
 
-const GCC: &str = "gcc -O2 -c {} -o lvm.o";
+const GCC: &str = "gcc -O2 -c {} -o object.o";
+const CLANG: &str = "clang-22 -O2 -c {} -o object.o";
 const MD5SUM: &str = "md5sum {*}";
 const NAMER: &str = "llc-22 -run-pass=mir-namer {} -o /dev/null";
 
@@ -72,6 +78,10 @@ pub const ROWS: &[Row] = &[
     on_dump("passes-log", LUA_LOG, PASSES, MD5SUM),
     on_compilation("dump", CAPTURE),
     on_compilation("inject", INJECT),
+    on_sources("cc-gcc", &ALL, SPLIT_IN_GCC, GCC).within(1.15),
+    on_sources("cc-clang", &ALL, SPLIT_IN_CLANG, CLANG).within(1.15),
+    on_sources("cc-small-gcc", &[SOFA], SPLIT_IN_GCC, GCC),
+    on_sources("cc-small-clang", &[SOFA], SPLIT_IN_CLANG, CLANG),
 ];
 
 const fn on_dump(name: &'static str, input: Input, ours: &'static str, peer: &'static str) -> Row {
@@ -84,6 +94,15 @@ const fn on_pair(name: &'static str, inputs: [Input; 2], ours: &'static str) -> 
 
 const fn on_compilation(name: &'static str, ours: &'static str) -> Row {
     Row { name, subject: Subject::Compilation, ours, peer: GCC, limit: None }
+}
+
+const fn on_sources(
+    name: &'static str,
+    programs: &'static [Program],
+    ours: &'static str,
+    peer: &'static str,
+) -> Row {
+    Row { name, subject: Subject::Sources(programs), ours, peer, limit: None }
 }
 
 impl Row {

@@ -94,7 +94,10 @@ impl Case<'_> {
         let sources = self.trial.sources.par_iter().zip(checks);
         sources.try_for_each(|(source, checks)| self.compile(&launcher, checks, source, kind))?;
         let ran = self.run(kind, PATIENCE * self.trial.seconds)?;
-        if ran.output != plain.output {
+        // A self-checking program may print the address of its stack.
+        if ran.output != plain.output
+            && self.run("plain", self.trial.seconds)?.output == plain.output
+        {
             bail!("the program prints something else");
         }
         Tally::of(&self.shell()?.read_file(report)?, plain.cost, ran.cost)

@@ -5,7 +5,7 @@ use std::fmt;
 use clap::ValueEnum;
 
 use crate::conda;
-use crate::targets::{Target, X86_64};
+use crate::targets::{RISCV64, Target, X86_64};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Compiler {
@@ -43,10 +43,12 @@ impl Toolchain {
         match self.compiler {
             Compiler::Gcc11 => vec![format!("{driver}-11")],
             Compiler::Gcc12 => vec![format!("{}-{driver}-12", self.target.triple)],
-            Compiler::Clang22 if driver == "g++" => {
-                vec!["clang++-22".into(), self.target.clang_flag()]
+            Compiler::Clang22 => {
+                let name = if driver == "g++" { "clang++-22" } else { "clang-22" };
+                // Debian 12's linker crashes on what relaxation leaves in a newer compiler's tables.
+                let flag = (self.target.name == RISCV64.name).then(|| "-mno-relax".to_owned());
+                [name.to_owned(), self.target.clang_flag()].into_iter().chain(flag).collect()
             }
-            Compiler::Clang22 => vec!["clang-22".into(), self.target.clang_flag()],
             newer => vec![conda::driver(driver, newer as u32).display().to_string()],
         }
     }

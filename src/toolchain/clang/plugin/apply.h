@@ -32,6 +32,8 @@ public:
         shown.number_metadata(slots);
       else if (step == "globals")
         shown.number_globals(slots);
+      else if (step == "symbols")
+        name_symbols();
       else if (step == "register")
         declare_register();
       else if (step == "slot")
@@ -89,6 +91,30 @@ private:
     if (MachineJumpTableInfo *tables = function.getJumpTableInfo())
       for (unsigned index : seq(tables->getJumpTables().size()))
         parser.JumpTableSlots[index] = index;
+  }
+
+  // The name of a temporary label gives the parser another label. This leads back from that one.
+  void name_symbols() {
+    auto add = [&](MCSymbol *symbol) {
+      if (symbol && !symbol->getName().empty())
+        symbols[function.getContext().getOrCreateSymbol(symbol->getName())] = symbol;
+    };
+    for (MachineInstr *insn : insns) {
+      add(insn->getPreInstrSymbol());
+      add(insn->getPostInstrSymbol());
+      for (MachineOperand &operand : insn->operands())
+        add(operand.isMCSymbol() ? operand.getMCSymbol() : nullptr);
+    }
+  }
+
+  void restore_symbols(MachineInstr &insn) {
+    if (MCSymbol *own = symbols.lookup(insn.getPreInstrSymbol()))
+      insn.setPreInstrSymbol(function, own);
+    if (MCSymbol *own = symbols.lookup(insn.getPostInstrSymbol()))
+      insn.setPostInstrSymbol(function, own);
+    for (MachineOperand &operand : insn.operands())
+      if (MCSymbol *own = operand.isMCSymbol() ? symbols.lookup(operand.getMCSymbol()) : nullptr)
+        operand.ChangeToMCSymbol(own, operand.getTargetFlags());
   }
 
   void check(bool has_failed) {
@@ -189,6 +215,7 @@ private:
     int64_t location = script.number(), memory = script.number();
     parse(workbench, script.bytes());
     MachineInstr &insn = parser.MBBSlots[workbench]->instr_back();
+    restore_symbols(insn);
     if (location >= 0)
       insn.setDebugLoc(insns[location]->getDebugLoc());
     if (memory >= 0)
@@ -272,6 +299,7 @@ private:
   // The function's instructions as they were printed, and then the new ones.
   std::vector<MachineInstr *> insns;
   std::vector<bool> is_placed;
+  DenseMap<MCSymbol *, MCSymbol *> symbols;
   DenseMap<int, unsigned> moved_constants;
 };
 

@@ -26,7 +26,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/LegacyPassManagers.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/Process.h"
+#include "llvm/MC/MCContext.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
@@ -37,6 +37,7 @@ using namespace llvm;
 
 #include "analyses.h"
 #include "describe.h"
+#include "tables.h"
 
 #include "apply.h"
 
@@ -48,7 +49,8 @@ bool wants_details;
 void give_up() {
   // This removes the output, which is half written.
   sys::RunInterruptHandlers();
-  sys::Process::Exit(1, true);
+  // LLVM's own way out would be taken for a crash.
+  _exit(1);
 }
 
 // The points of each hook that is yet to be made, in the pipeline's order.
@@ -154,7 +156,12 @@ RegisterTargetPassConfigCallback
       std::vector<std::vector<std::string>> points(passes.size());
       SmallPtrSet<AnalysisID, 4> followed;
       tokens reply(regraft.ask("hello", hello(machine, passes)));
-      for (wants_details = reply.number(); !reply.done();) {
+      wants_details = reply.number();
+      std::string tables;
+      if (raw_string_ostream out(tables); reply.number())
+        printTables(out, machine, false);
+      regraft.ask("tables", tables);
+      while (!reply.done()) {
         size_t position = reply.number();
         points[position].push_back(reply.bytes());
         if (followed.insert(passes[position]).second)

@@ -125,13 +125,16 @@ impl<'b, 'f> Insns<'b, 'f> {
         self.positions.iter().copied().eq(0..live.insns().len()) && shape(live).eq(shape(wanted))
     }
 
-    /// Numbering takes time, so it is asked for only if some new text has such a number.
+    /// These steps take time, so each is asked for only if some new text needs it.
     pub(super) fn write_numberings(&self, script: &mut Script) {
         for (sigil, step) in [(b'!', "metadata"), (b'@', "globals")] {
             let mut pairs = self.new.iter().flat_map(|new| new.text.windows(2));
             if pairs.any(|pair| pair[0] == sigil && pair[1].is_ascii_digit()) {
                 script.words([step, "0"]);
             }
+        }
+        if self.new.iter().any(|new| contains(&new.text, b"<mcsymbol ")) {
+            script.words(["symbols", "0"]);
         }
     }
 

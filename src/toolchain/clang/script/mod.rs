@@ -6,7 +6,7 @@
 //!
 //! ```text
 //! verify                                  run LLVM's verifier at the end
-//! metadata | globals                      let TEXT name these by number
+//! metadata | globals | symbols            let TEXT name these as the live text does
 //! blocks COUNT (PLACE BLOCK LIVE TEXT?)…  all blocks in order; LIVE is a position, or -1 and a header
 //! register ID CLASS HINT                  declare a register, or change it
 //! slot ID SIZE ALIGNMENT IS-SPILL         add a stack object

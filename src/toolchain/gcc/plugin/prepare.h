@@ -114,7 +114,7 @@ protected:
       scoped<rtx> pattern(PATTERN(wanted.insn), wanted.pattern);
       scoped<int> code(INSN_CODE(wanted.insn), -1);
       bool is_invalid = insn_invalid_p(wanted.insn, false);
-      if (is_invalid && load_constant(wanted))
+      if (is_invalid && (load_constant(wanted) || copy_parts(wanted)))
         is_invalid = insn_invalid_p(wanted.insn, false);
       wanted.pattern = PATTERN(wanted.insn);
       recog_data.insn = nullptr;
@@ -137,6 +137,22 @@ protected:
     end_sequence();
     unshare_all_rtl_in_chain(wanted.prelude);
     SET_SRC(set) = value;
+    return true;
+  }
+
+  // Nor has every mode a move: GCC copies a complex number in parts, or as an integer.
+  static bool copy_parts(change &wanted) {
+    rtx set = PATTERN(wanted.insn);
+    if (GET_CODE(set) != SET || !REG_P(SET_DEST(set)) || !REG_P(SET_SRC(set)) ||
+        GET_MODE(SET_DEST(set)) != GET_MODE(SET_SRC(set)) || !can_create_pseudo_p())
+      return false;
+    start_sequence();
+    emit_move_insn(SET_DEST(set), SET_SRC(set));
+    unshare_all_rtl_in_chain(get_insns());
+    PATTERN(wanted.insn) = PATTERN(get_last_insn());
+    remove_insn(get_last_insn());
+    wanted.prelude = get_insns();
+    end_sequence();
     return true;
   }
 };
