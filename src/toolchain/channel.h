@@ -1,5 +1,5 @@
-// The connection to regraft, for both plugins. A message is "TAG LENGTH\n" and that many bytes, and each of the
-// plugin's is answered by one of regraft's.
+// The connection to regraft, for both plugins. A message is "TAG LENGTH\n" and that many bytes, and
+// each of the plugin's is answered by one of regraft's.
 
 namespace {
 
@@ -17,7 +17,7 @@ public:
     strncpy(address.sun_path, path, sizeof address.sun_path - 1);
     int fd = socket(AF_UNIX, SOCK_STREAM, 0);
     if (fd < 0 || connect(fd, reinterpret_cast<sockaddr *>(&address), sizeof address))
-      return false;
+      give_up(); // regraft has failed on an earlier source.
     in = fdopen(fd, "r");
     out = fdopen(dup(fd), "w");
     return in && out;

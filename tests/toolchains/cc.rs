@@ -77,10 +77,9 @@ fn a_complex_register_can_be_copied() {
     let sandbox = Sandbox::with(&[]);
     sandbox.write("f.c", ANSWER);
     let insns = "(insn (set (subreg:SI (reg:CHI 500) 0) (const_int 7)))\\n\
-        (insn (set (reg:CHI 501) (reg:CHI 500)))";
-    let script = format!(
-        "/NOTE_INSN_FUNCTION_BEG/a {insns}\ns/(const_int 41 .*\\])/(subreg:SI (reg:CHI 501) 0)/"
-    );
+        (insn (set (reg:CHI 501) (reg:CHI 500)))\\n\
+        (insn (set (reg:SI 502) (subreg:SI (reg:CHI 501) 0)))";
+    let script = format!("/NOTE_INSN_FUNCTION_BEG/a {insns}\ns/(const_int 41 .*\\])/(reg:SI 502)/");
     sandbox.write("edit.sed", script);
     sandbox.run("regraft cc --filter 'sed -f edit.sed' -- gcc-12 -O2 -fchecking -c f.c").ok();
     assert_eq!(X86_64.run(&sandbox, "gcc", "f.o"), "7\n");

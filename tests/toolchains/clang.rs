@@ -18,6 +18,8 @@ pub fn add(tests: &mut Tests) {
     for (name, test) in [
         ("a_pass_runs_at_any_point", a_pass_runs_at_any_point as fn()),
         ("edits_by_hand", edits_by_hand),
+        ("late_edits", late_edits),
+        ("calls_that_throw", calls_that_throw),
         ("nonsense_leaves_no_object", nonsense_leaves_no_object),
         ("inject_refuses_another_compilation", inject_refuses_another_compilation),
         ("says_what_it_did_not_do", says_what_it_did_not_do),
@@ -146,6 +148,58 @@ fn edits_by_hand() {
     }
 }
 
+/// The passes that a new instruction depends on may have run.
+fn late_edits() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write("f.c", "int printf(const char *, ...); int a; long double x, y;
+        __attribute__((noinline)) int f(void) {
+          if (__builtin_expect(a, 0)) { [[clang::nomerge]] printf(\"a\"); return printf(\"b\") + (x == y); }
+          return 41; }
+        int main(void) { printf(\"%d\", f()); }");
+    let slot = "s/^stack: .*/stack:\\n  - { id: 0, size: 4, alignment: 4 }/
+        /MOV32ri 41/i\\    MOV32mi %stack.0, 1, $noreg, 0, $noreg, 44";
+    let last = "--after block-placement";
+    for (point, script, expected) in [
+        (last, "s/.*MOV32ri 41.*/    $ecx = MOV32ri 7\\n    $eax = COPY $ecx/", "7"),
+        (last, "s/MOV32ri 41/MOV32r0 implicit-def $eflags/", "0"),
+        (last, "s/(nomerge|UCOM_FIPr) /\\1  /", "41"),
+        ("--before prologepilog", slot, "41"),
+    ] {
+        let said = filtered(&sandbox, &format!("-v {point}"), script).ok().stderr;
+        assert!(!said.contains(" 0 changed"), "{script}");
+        assert_eq!(X86_64.run(&sandbox, "gcc", "f.o"), expected, "{script}");
+    }
+    filtered(&sandbox, last, "s/RET64 /RET 0, /").fails(2, &["expands this pseudo-instruction"]);
+    assert!(!sandbox.path("f.o").exists());
+}
+
+fn calls_that_throw() {
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write(
+        "f.cpp",
+        "extern \"C\" int puts(const char *);
+        [[gnu::noinline]] void t(int x) { if (x) throw x; }
+        int main(int n, char **) { try { t(n); } catch (...) { puts(\"caught\"); } }",
+    );
+    // Moves the call, its labels and its edges to a new block, which it prints before `place`.
+    let split = |place: &str| {
+        let script = format!(
+            r#"/^name:/ {{ is_main = $2 == "main" }}
+            is_main && !state && /successors:/ {{ list = $0; $0 = "    successors: %bb.100"; state = 1 }}
+            state == 1 && /EH_LABEL/ {{ print "    JMP_1 %bb.100"; moved = "  bb.100:\n" list; state = 2 }}
+            state == 2 && /^  bb/ {{ state = 3 }}
+            state == 2 {{ moved = moved "\n" $0; next }}
+            state == 3 && /{place}/ {{ print moved; state = 4 }}
+            {{ print }}"#
+        );
+        sandbox.write("split.awk", script);
+        sandbox.run("regraft cc -v --filter 'awk -f split.awk' -- clang-22 -O2 -c f.cpp")
+    };
+    split("^  bb").fails(0, &["1 changed"]);
+    assert_eq!(X86_64.run(&sandbox, "g++", "f.o"), "caught\n");
+    split("^[.][.][.]").fails(2, &["directly after its own"]);
+}
+
 fn nonsense_leaves_no_object() {
     let sandbox = Sandbox::with(&[]);
     sandbox.write("f.c", PROGRAM);
@@ -157,6 +211,7 @@ fn nonsense_leaves_no_object() {
         ("", "s/MOV32ri 41/COPY %900:gr32/", "without a def"),
         ("", "s/MOV32ri 41/COPY %900/", "nothing gives `%900` a class"),
         ("", "s/MOV32ri 41/COPY %4294967295/", "too large"),
+        ("", "s/(blocks: +\\[ )'[^']*'/\\1'%bb.0'/", "among its `successors:`"),
         ("", "s/@printf/@absent/", "undefined global value '@absent'"),
         ("", "s/^alignment: .*/alignment: 64/", "`alignment:` only describes the function"),
         ("--after greedy", "s/MOV32ri 41/MOV32ri 42/", "edit before `greedy`"),
@@ -187,7 +242,7 @@ fn inject_refuses_another_compilation() {
     assert_eq!(X86_64.run(&sandbox, "gcc", "f.o"), "bb 42 2.5");
 
     sandbox.edit("f.mir", "MOV32ri 42", "MOV32ri");
-    inject().fails(2, &["f.mir:", "Too few operands"]);
+    inject().fails(2, &["|     $esi = MOV32ri\n", "Too few operands"]);
     sandbox.edit("f.c", "hello ", "howdy ");
     inject().fails(2, &["f.mir:", "not that of the compilation", "howdy"]);
 }
@@ -197,7 +252,7 @@ fn says_what_it_did_not_do() {
     sandbox.write("options", "-flto=thin");
     let split =
         |rest: &str| sandbox.run(&format!("regraft cc -p split-critical-edges {rest} -c loops.c"));
-    for flag in ["-flto", "-emit-llvm", "@options"] {
+    for flag in ["-flto", "-emit-llvm", "-fembed-bitcode", "@options"] {
         split(&format!("-- clang-22 {flag}")).fails(2, &["stops at LLVM IR"]);
     }
     split("-- clang-19").fails(2, &["Clang 22 or later", "regraft inject FILE -- llc-19"]);

@@ -12,6 +12,7 @@ const SOURCES: &Sources = &[
     CHANNEL,
     ("analyses.h", include_str!("plugin/analyses.h")),
     ("describe.h", include_str!("plugin/describe.h")),
+    ("late.h", include_str!("plugin/late.h")),
     ("tables.h", include_str!("plugin/tables.h")),
     ("apply.h", include_str!("plugin/apply.h")),
 ];

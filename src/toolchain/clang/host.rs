@@ -73,6 +73,9 @@ impl Host for Clang<'_> {
             return match *point == Point::before_allocation(Dialect::Mir) {
                 // Without optimisation, nothing is scheduled.
                 true => self.resolve(&Point::parse(Side::Before, "regallocfast")?),
+                false if is_known && self.passes.contains(&&*point.pass) => {
+                    Err(Error::new(format!("`{}` runs on IR, before there is any MIR", point.pass)))
+                }
                 false if is_known => Ok(None),
                 false => Err(did_not_run(&point.pass)),
             };
@@ -114,8 +117,9 @@ impl Host for Clang<'_> {
         let error =
             locate(format!("LLVM does not accept this: {}", lines.next().unwrap_or_default()));
         // The verifier goes on to name the function, the block, the instruction and the operand.
-        let details =
-            lines.filter(|line| line.starts_with("instruction:") || line.starts_with("operand"));
+        let details = lines.filter(|line| {
+            ["instruction:", "operand", "v. register"].iter().any(|it| line.starts_with(it))
+        });
         details.fold(error, Error::note)
     }
 }

@@ -43,7 +43,7 @@ pub(super) fn check_makes_code(job: &Job) -> Result<()> {
         .any(|word| word.starts_with("-flto=") || word.starts_with("-emit-llvm"))
     {
         true => Err(Error::new("the command stops at LLVM IR, before there is any MIR")
-            .help("leave out `-flto` and `-emit-llvm`")),
+            .help("leave out `-flto`, `-emit-llvm` and `-fembed-bitcode`")),
         false => Ok(()),
     }
 }
@@ -78,9 +78,10 @@ pub(super) fn launch(
     // Asking the driver what it will do takes as long as a small compilation. So it is asked first
     // only if the command may stop at IR, and otherwise if no code turns out to have been made.
     let check = || command.first_job().as_ref().map_or(Ok(()), check_makes_code);
-    let mut is_checked = command
-        .words()
-        .any(|word| word.contains("-flto") || word.contains("-emit-llvm") || word.starts_with('@'));
+    let mut is_checked = command.words().any(|word| {
+        ["-flto", "-emit-llvm", "-fembed-bitcode"].iter().any(|flag| word.contains(flag))
+            || word.starts_with('@')
+    });
     if is_checked {
         check()?;
     }

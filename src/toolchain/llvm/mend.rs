@@ -114,7 +114,7 @@ fn mend(mut function: Function) -> Result<(Vec<u8>, bool), Fault> {
 }
 
 /// The stackifier leaves out an operand that the reader insists on.
-fn x87_compare(insn: Node<'_>, opcode: &str, splices: &mut Splices) {
+pub(in super::super) fn x87_compare(insn: Node<'_>, opcode: &str, splices: &mut Splices) {
     let is_compare =
         (opcode.starts_with("UCOM_F") || opcode.starts_with("COM_FI")) && !opcode.contains("_Fp");
     if is_compare

@@ -1,7 +1,7 @@
 //! The route through LLVM: stop Clang or `llc` at a pass, and start `llc` there again.
 
 mod limits;
-mod mend;
+pub(super) mod mend;
 mod options;
 pub(super) mod pipeline;
 

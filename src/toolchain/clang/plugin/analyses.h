@@ -5,8 +5,7 @@ namespace {
 class analyses {
 public:
   explicit analyses(Pass &hook)
-      : available(*hook.getResolver()->getPMDataManager().getAvailableAnalysis()),
-        seen({&hook}) {}
+      : available(*hook.getResolver()->getPMDataManager().getAvailableAnalysis()), seen({&hook}) {}
 
   bool are_of_allocation() const {
     return available.count(&VirtRegMapWrapperLegacy::ID) ||
@@ -26,8 +25,9 @@ private:
   void refresh(Pass &pass, Function &function) {
     AnalysisUsage usage;
     pass.getAnalysisUsage(usage);
-    bool is_of_machine_code = pass.getPassKind() == PT_Function &&
-                              is_contained(usage.getRequiredSet(), &MachineModuleInfoWrapperPass::ID);
+    bool is_of_machine_code =
+        pass.getPassKind() == PT_Function &&
+        is_contained(usage.getRequiredSet(), &MachineModuleInfoWrapperPass::ID);
     // Live variables ask for the removal of unreachable blocks, which is no analysis.
     if (!is_of_machine_code || pass.getPassID() == &UnreachableMachineBlockElimID ||
         !seen.insert(&pass).second)

@@ -21,6 +21,7 @@ public:
         parser(function, sources, slots, names_of(function.getSubtarget())) {}
 
   void apply() {
+    missed_passes missed(function);
     name_what_exists();
     for (std::string step; !script.done();) {
       step = script.word();
@@ -54,8 +55,14 @@ public:
     place = 0;
     delete_the_rest();
     set_classes();
+    // The verifier wants to know that a function calls.
+    for (MachineInstr *insn : make_first_range(made))
+      missed.declare(*insn);
     if (std::string said = is_verified ? complaints() : ""; !said.empty())
-      refuse(0, said);
+      refuse(place_of(said), said);
+    for (auto [insn, where] : made)
+      if (const char *cause = missed.catch_up(*insn))
+        refuse(where, cause);
   }
 
 private:
@@ -162,7 +169,8 @@ private:
 
   void set_constant() {
     int64_t id = script.number(), alignment = script.number();
-    Constant *value = parseConstantValue(script.bytes(), error, *function.getFunction().getParent());
+    Constant *value =
+        parseConstantValue(script.bytes(), error, *function.getFunction().getParent());
     check(!value);
     bool is_old = parser.ConstantPoolSlots.contains(id);
     unsigned index = function.getConstantPool()->getConstantPoolIndex(value, Align(alignment));
@@ -212,7 +220,7 @@ private:
   }
 
   void make_insn() {
-    int64_t location = script.number(), memory = script.number();
+    int64_t location = script.number(), memory = script.number(), is_nomerge = script.number();
     parse(workbench, script.bytes());
     MachineInstr &insn = parser.MBBSlots[workbench]->instr_back();
     restore_symbols(insn);
@@ -220,13 +228,9 @@ private:
       insn.setDebugLoc(insns[location]->getDebugLoc());
     if (memory >= 0)
       insn.cloneMemRefs(function, *insns[memory]);
-    for (MachineOperand &operand : insn.operands())
-      if (operand.isRegMask())
-        registers.addPhysRegsUsedFromRegMask(operand.getRegMask());
-    if (insn.isCall() && !insn.isReturn() && !frame.hasCalls()) {
-      frame.setHasCalls(true);
-      frame.setAdjustsStack(true);
-    }
+    if (is_nomerge)
+      insn.setFlag(MachineInstr::NoMerge);
+    made.emplace_back(&insn, place);
     insns.push_back(&insn);
   }
 
@@ -283,6 +287,18 @@ private:
     return StringRef(said).split("*** Bad machine code: ").second.split("\n\n").first.str();
   }
 
+  // The place of the new instruction that a complaint shows.
+  long place_of(StringRef complaint) {
+    for (auto [insn, where] : made) {
+      std::string text;
+      raw_string_ostream out(text);
+      insn->print(out, true, false, false, false);
+      if (complaint.contains(text))
+        return where;
+    }
+    return 0;
+  }
+
   MachineFunction &function;
   MachineRegisterInfo &registers;
   MachineFrameInfo &frame;
@@ -299,6 +315,8 @@ private:
   // The function's instructions as they were printed, and then the new ones.
   std::vector<MachineInstr *> insns;
   std::vector<bool> is_placed;
+  // The new ones, with their places.
+  std::vector<std::pair<MachineInstr *, long>> made;
   DenseMap<MCSymbol *, MCSymbol *> symbols;
   DenseMap<int, unsigned> moved_constants;
 };

@@ -20,6 +20,7 @@
 #include "llvm/CodeGen/MachineModuleSlotTracker.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/CodeGen/VirtRegMap.h"
 #include "llvm/IR/Constants.h"
@@ -27,6 +28,8 @@
 #include "llvm/IR/LegacyPassManagers.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCContext.h"
+#include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
@@ -37,6 +40,7 @@ using namespace llvm;
 
 #include "analyses.h"
 #include "describe.h"
+#include "late.h"
 #include "tables.h"
 
 #include "apply.h"
@@ -49,8 +53,10 @@ bool wants_details;
 void give_up() {
   // This removes the output, which is half written.
   sys::RunInterruptHandlers();
-  // LLVM's own way out would be taken for a crash.
-  _exit(1);
+  // Otherwise the driver takes this for a crash.
+  if (CrashRecoveryContext *driver = CrashRecoveryContext::GetCurrent())
+    driver->DumpStackAndCleanupOnFailure = false;
+  sys::Process::Exit(1, true);
 }
 
 // The points of each hook that is yet to be made, in the pipeline's order.
@@ -134,7 +140,9 @@ struct rehearsal : legacy::PassManagerBase {
 struct known_passes : PassRegistrationListener {
   std::string names;
 
-  void passEnumerate(const PassInfo *pass) override { names += pass->getPassArgument().str() + " "; }
+  void passEnumerate(const PassInfo *pass) override {
+    names += pass->getPassArgument().str() + " ";
+  }
 };
 
 std::string hello(TargetMachine &machine, ArrayRef<AnalysisID> passes) {
@@ -148,30 +156,30 @@ std::string hello(TargetMachine &machine, ArrayRef<AnalysisID> passes) {
   return text + "\n" + known.names;
 }
 
-RegisterTargetPassConfigCallback
-    start([](TargetMachine &machine, PassManagerBase &manager, TargetPassConfig *config) {
-      if (!regraft.open())
-        reportFatalUsageError("this plugin is for `regraft cc` and `regraft inject` to load");
-      std::vector<AnalysisID> passes = rehearsal(machine).passes;
-      std::vector<std::vector<std::string>> points(passes.size());
-      SmallPtrSet<AnalysisID, 4> followed;
-      tokens reply(regraft.ask("hello", hello(machine, passes)));
-      wants_details = reply.number();
-      std::string tables;
-      if (raw_string_ostream out(tables); reply.number())
-        printTables(out, machine, false);
-      regraft.ask("tables", tables);
-      while (!reply.done()) {
-        size_t position = reply.number();
-        points[position].push_back(reply.bytes());
-        if (followed.insert(passes[position]).second)
-          config->insertPass(passes[position], &hook::ID);
-      }
-      // LLVM makes a hook for every run of such a pass.
-      for (auto [id, own] : zip(passes, points))
-        if (followed.contains(id))
-          coming.push_back(own);
-      manager.add(new bookends);
-    });
+RegisterTargetPassConfigCallback start([](TargetMachine &machine, PassManagerBase &manager,
+                                          TargetPassConfig *config) {
+  if (!regraft.open())
+    reportFatalUsageError("this plugin is for `regraft cc` and `regraft inject` to load");
+  std::vector<AnalysisID> passes = rehearsal(machine).passes;
+  std::vector<std::vector<std::string>> points(passes.size());
+  SmallPtrSet<AnalysisID, 4> followed;
+  tokens reply(regraft.ask("hello", hello(machine, passes)));
+  wants_details = reply.number();
+  std::string tables;
+  if (raw_string_ostream out(tables); reply.number())
+    printTables(out, machine, false);
+  regraft.ask("tables", tables);
+  while (!reply.done()) {
+    size_t position = reply.number();
+    points[position].push_back(reply.bytes());
+    if (followed.insert(passes[position]).second)
+      config->insertPass(passes[position], &hook::ID);
+  }
+  // LLVM makes a hook for every run of such a pass.
+  for (auto [id, own] : zip(passes, points))
+    if (followed.contains(id))
+      coming.push_back(own);
+  manager.add(new bookends);
+});
 
 } // namespace

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::fmt::Write;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Script;
 use crate::mir::document::{Keys, attributes, block_leaves};
-use crate::model::{BlockId, Function};
+use crate::model::{BlockId, Effects, Function};
 use crate::source::Fault;
 use crate::syntax::{Kind, Node};
 
@@ -20,6 +20,8 @@ pub(super) struct Blocks<'f> {
     pub wanted: &'f Function,
     /// By wanted block.
     pub origins: Vec<Option<BlockId>>,
+    /// By wanted block: its origin, or for a new one that of the block which it follows.
+    pub homes: Vec<Option<BlockId>>,
     /// The live number for each wanted one that has an origin.
     numbers: FxHashMap<u32, u32>,
 }
@@ -63,7 +65,7 @@ impl<'f> Blocks<'f> {
                     || memchr::memmem::find(word, b"address-taken").is_some()
             })
         };
-        let cause = "LLVM has its address, so it cannot be added, deleted or given another header";
+        let cause = "LLVM has its address, so it cannot be added, deleted or given another number or header";
         if let Some(lost) =
             free.into_values().flatten().filter(|&block| is_special(live, block)).min()
         {
@@ -83,7 +85,41 @@ impl<'f> Blocks<'f> {
         let pairs = wanted.blocks().zip(&origins);
         let numbers =
             pairs.filter_map(|(block, &origin)| wanted[block].number.zip(live[origin?].number));
-        Ok(Self { live, wanted, numbers: numbers.collect(), origins })
+        let homes = origins.iter().scan(None, |home, origin| {
+            *home = origin.or(*home);
+            Some(*home)
+        });
+        let blocks =
+            Self { live, wanted, numbers: numbers.collect(), homes: homes.collect(), origins };
+        blocks.check_unwinding().map(|()| blocks)
+    }
+
+    /// The table of exceptions will not change, so the edges that it stands for must not.
+    fn check_unwinding(&self) -> Result<(), Fault> {
+        let unwinding = |function: &'f Function| {
+            function
+                .edges()
+                .map(move |edge| function[edge])
+                .filter(move |edge| function[edge.to].is_landing_pad)
+        };
+        let own: FxHashSet<_> =
+            unwinding(self.live).map(|edge| (Some(edge.from), Some(edge.to))).collect();
+        let mut kept = FxHashSet::default();
+        for edge in unwinding(self.wanted) {
+            let pair = (self.homes[edge.from.index()], self.origins[edge.to.index()]);
+            if !own.contains(&pair) {
+                return Err(header(self.wanted, edge.from).fault(
+                    "an edge to a landing pad can only move to a new block directly after its own",
+                ));
+            }
+            kept.insert(pair);
+        }
+        match kept.len() == own.len() {
+            true => Ok(()),
+            false => {
+                Err(Fault::new(0, "an edge to a landing pad is gone, and its call may still throw"))
+            }
+        }
     }
 
     pub(super) fn are_as_they_were(&self) -> bool {
@@ -123,7 +159,10 @@ impl<'f> Blocks<'f> {
             let lines = lists(wanted, block);
             let is_implied = lines.clone().all(|line| line.kind() != Kind::Successors);
             let mut text = String::new();
-            for edge in wanted[block].successors().filter(|_| is_implied) {
+            // A block that ended the function in a call that never returns has only been moved.
+            let is_dead_end = origin.is_some_and(|origin| live[origin].successors().len() == 0)
+                && wanted.last_insn(block).is_some_and(|last| wanted[last].is(Effects::CALL));
+            for edge in wanted[block].successors().filter(|_| is_implied && !is_dead_end) {
                 _ = writeln!(text, "successors: %{}", wanted.block_name(wanted[edge].to));
             }
             let is_same = |origin| {

@@ -1,11 +1,12 @@
 //! The edits to the keys above a function's body.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Script;
 use super::blocks::{Blocks, LIMIT};
 use crate::mir::document::{Keys, block_leaves, id};
 use crate::mir::yaml::{field, unquoted};
+use crate::model::Function;
 use crate::source::{Fault, lossy};
 use crate::syntax::{Canonical, Kind, Node};
 
@@ -14,7 +15,7 @@ const EDITABLE: [&str; 6] = ["body", "callSites", "constants", "jumpTable", "reg
 
 pub(super) fn write(blocks: &Blocks<'_>, script: &mut Script) -> Result<(), Fault> {
     let (live, wanted) = (Keys::of(&blocks.live.tree), Keys::of(&blocks.wanted.tree));
-    check_the_rest(&live, &wanted)?;
+    check_the_rest(blocks, &live, &wanted)?;
     for (row, _) in changed_rows(&live, &wanted, "registers") {
         script.step("register", row).words([number(row, "id")?]);
         script.bytes(scalar(row, "class")).bytes(scalar(row, "preferred-register"));
@@ -51,10 +52,18 @@ fn is_same(a: Node<'_>, b: Node<'_>) -> bool {
 }
 
 /// An edit that would have no effect is refused. A key that is left out keeps its value.
-fn check_the_rest(live: &Keys<'_>, wanted: &Keys<'_>) -> Result<(), Fault> {
+fn check_the_rest<'t>(
+    blocks: &Blocks<'t>,
+    live: &Keys<'t>,
+    wanted: &Keys<'t>,
+) -> Result<(), Fault> {
     for entry in wanted.entries() {
         let key = entry.child(Kind::Head).map(Node::string).unwrap_or_default();
-        let is_kept = || live.get(&key).zip(wanted.get(&key)).is_none_or(|(a, b)| is_same(a, b));
+        let is_kept = || {
+            live.get(&key)
+                .zip(wanted.get(&key))
+                .is_none_or(|(a, b)| is_same(a, b) || blocks.as_live(b) == a.text())
+        };
         if !EDITABLE.contains(&&*key) && !is_kept() {
             return Err(
                 entry.fault(format!("`{key}:` only describes the function, and cannot be edited"))
@@ -90,6 +99,11 @@ fn tables<'t>(
         return Err(Fault::new(0, "jump tables can be changed, but not added or deleted"));
     }
     for (own, table) in live.rows("jumpTable").zip(wanted.rows("jumpTable")) {
+        if is_dispatched(blocks.live, own) && !is_dispatched(blocks.wanted, table) {
+            return Err(
+                table.fault("no block has all of this table's blocks among its `successors:`")
+            );
+        }
         if blocks.as_live(table) != own.text() {
             script.step("table", table).words([number(table, "id")?]);
             script
@@ -98,6 +112,17 @@ fn tables<'t>(
         }
     }
     Ok(())
+}
+
+fn is_dispatched(function: &Function, table: Node<'_>) -> bool {
+    let entries: FxHashSet<_> = block_leaves(table).map(Node::number).collect();
+    function.blocks().filter(|&block| function[block].successors().len() >= entries.len()).any(
+        |block| {
+            let successors =
+                function[block].successors().map(|edge| function[function[edge].to].number);
+            entries.is_subset(&successors.collect())
+        },
+    )
 }
 
 fn scalar<'t>(row: Node<'t>, key: &str) -> &'t [u8] {

@@ -1,15 +1,18 @@
 //! Which live instruction each wanted one is. MIR gives them no identity, so they go by their text.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
 use super::Script;
 use super::blocks::{Blocks, LIMIT, header};
+use crate::edit::Splices;
 use crate::model::{BlockId, Effects, Function, InsnId};
 use crate::source::{Fault, lossy};
 use crate::syntax::parser::contains;
 use crate::syntax::{Kind, Node};
+use crate::toolchain::llvm::mend::x87_compare;
 
 /// How LLVM prints a label that has no name, such as those around a call that may throw.
 const NAMELESS: &[u8] = b"<mcsymbol >";
@@ -28,6 +31,7 @@ struct New<'f> {
     text: Vec<u8>,
     location: Option<usize>,
     memory: Option<usize>,
+    is_nomerge: bool,
 }
 
 /// The operand with the location, and the location alone.
@@ -52,10 +56,14 @@ fn donors(live: &Function) -> FxHashMap<&[u8], usize> {
 }
 
 impl<'f> New<'f> {
-    fn of(node: Node<'f>, donors: &FxHashMap<&[u8], usize>) -> Result<Self, Fault> {
+    fn of(
+        function: &Function,
+        node: Node<'f>,
+        donors: &FxHashMap<&[u8], usize>,
+    ) -> Result<Self, Fault> {
         if contains(node.text(), NAMELESS) {
             return Err(
-                node.fault("this label has no name, so it can be neither copied nor changed")
+                node.fault("this label has no name, so it can be neither copied, changed nor moved to another block")
             );
         }
         let is_large =
@@ -67,47 +75,50 @@ impl<'f> New<'f> {
             location(node).and_then(|(operand, text)| Some((operand, *donors.get(text)?)));
         let memory =
             node.child(Kind::Memory).and_then(|list| Some((list, *donors.get(list.text())?)));
+        // LLVM prints this flag, and does not read it.
+        let nomerge = node.children_of(Kind::Flag).find(|flag| flag.text() == b"nomerge");
         let taken = [location, memory].map(|part| part.map(|(node, _)| node));
-        let mut text = node.text().to_vec();
-        for part in taken.into_iter().chain([node.child(Kind::Bracket)]).flatten().rev() {
-            let start = (part.span().start - node.span().start) as usize;
-            text.drain(start..start + part.text().len());
+        let mut splices = Splices::default();
+        let opcode = node.child(Kind::Head).map(Node::string).unwrap_or_default();
+        x87_compare(node, &opcode, &mut splices);
+        for part in taken.into_iter().chain([nomerge, node.child(Kind::Bracket)]).flatten() {
+            splices.replace(part.span(), "");
         }
+        let (text, _) = splices.apply_within(function.text(), node.span())?;
         let [location, memory] = [location, memory].map(|part| part.map(|(_, donor)| donor));
-        Ok(Self { node, text, location, memory })
+        Ok(Self { node, text, location, memory, is_nomerge: nomerge.is_some() })
     }
 }
 
 impl<'b, 'f> Insns<'b, 'f> {
     pub(super) fn new(blocks: &'b Blocks<'f>) -> Result<Self, Fault> {
-        let Blocks { live, wanted, origins, .. } = blocks;
+        let Blocks { live, wanted, homes, .. } = blocks;
+        // Instructions of one text are paired in order. Nameless labels differ in nothing else, so
+        // they must keep to their block.
+        let scope = |node: Node<'_>, home| Some(home).filter(|_| contains(node.text(), NAMELESS));
         let mut free = FxHashMap::<_, VecDeque<_>>::default();
         for insn in live.insns() {
-            free.entry(live.syntax(insn).text()).or_default().push_back(insn.index());
+            let node = live.syntax(insn);
+            let key = (scope(node, Some(live[insn].block)), Cow::Borrowed(node.text()));
+            free.entry(key).or_default().push_back(insn.index());
         }
-        // Instructions of one text are paired in order, and nameless labels differ in nothing else.
-        // So the blocks are taken as they lay, with each new one after the block that it follows.
-        let mut order: Vec<_> = wanted
-            .blocks()
-            .zip(origins)
-            .scan(None, |last, (block, &origin)| {
-                *last = origin.or(*last);
-                Some((*last, block))
-            })
-            .collect();
-        order.sort();
         let mut insns = Self { blocks, positions: vec![0; wanted.insns().len()], new: Vec::new() };
         let mut known_donors = None;
-        for insn in order.into_iter().flat_map(|(_, block)| wanted[block].insns()) {
+        for insn in wanted.insns() {
             let node = wanted.syntax(insn);
-            let same = free.get_mut(&*blocks.as_live(node)).and_then(VecDeque::pop_front);
+            let key = (scope(node, homes[wanted[insn].block.index()]), blocks.as_live(node));
+            let same = free.get_mut(&key).and_then(VecDeque::pop_front);
             insns.positions[insn.index()] = same.unwrap_or(live.insns().len() + insns.new.len());
             if same.is_none() {
-                insns.new.push(New::of(node, known_donors.get_or_insert_with(|| donors(live)))?);
+                insns.new.push(New::of(
+                    wanted,
+                    node,
+                    known_donors.get_or_insert_with(|| donors(live)),
+                )?);
             }
         }
-        match free.iter().find(|(text, left)| !left.is_empty() && contains(text, NAMELESS)) {
-            Some((text, _)) => Err(Fault::new(
+        match free.iter().find(|((scope, _), left)| scope.is_some() && !left.is_empty()) {
+            Some(((_, text), _)) => Err(Fault::new(
                 0,
                 format!("a `{}` is gone, and LLVM refers to its label", lossy(text)),
             )),
@@ -139,9 +150,9 @@ impl<'b, 'f> Insns<'b, 'f> {
     }
 
     pub(super) fn write(&self, script: &mut Script) {
-        for New { node, text, location, memory } in &self.new {
+        for New { node, text, location, memory, is_nomerge } in &self.new {
             let donors = [location, memory].map(|donor| donor.map_or(-1, |donor| donor as i64));
-            script.step("insn", *node).words(donors).bytes(text);
+            script.step("insn", *node).words(donors).words([u8::from(*is_nomerge)]).bytes(text);
         }
         self.blocks.wanted.blocks().for_each(|block| self.write_block(block, script));
     }

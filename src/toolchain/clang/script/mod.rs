@@ -13,7 +13,7 @@
 //! constant ID ALIGNMENT TEXT              add a constant, or change it
 //! table ID COUNT BLOCK…                   set a jump table
 //! lists BLOCK TEXT                        set a block's successors and live-ins
-//! insn LOCATION MEMORY TEXT               make an instruction; the two name live ones to copy from
+//! insn LOCATION MEMORY IS-NOMERGE TEXT    make an instruction; two name live ones to copy from
 //! block BLOCK COUNT (INSN IS-BUNDLED)…    fill a block; what no block takes is deleted
 //! ```
 
