@@ -123,9 +123,7 @@ pub fn demangle(name: &str) -> Option<String> {
         .filter(|_| name.starts_with("_R") || name.contains("17h"))
     {
         Some(rust) => Some(format!("{rust:#}")),
-        None if name.starts_with("_Z") => {
-            cpp_demangle::Symbol::new(name).ok()?.demangle(&Default::default()).ok()
-        }
+        None if name.starts_with("_Z") => cpp_demangle::Symbol::new(name).ok()?.demangle().ok(),
         None => None,
     }
 }

@@ -19,6 +19,7 @@ const X86_MOVES: &[&str] = &[
     "VMOVUP", "VMOVDQ", "VMOVSS", "VMOVSD", "VMOVSH", "KMOV", "LD_Fp", "ST_Fp",
 ];
 
+#[expect(clippy::single_range_in_vec_init, reason = "a list of ranges may have only one")]
 pub(super) static TARGETS: [Target; 5] = [
     Target {
         name: "x86-64",

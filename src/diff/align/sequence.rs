@@ -108,7 +108,8 @@ fn shortest_edit(old: &[Keyed], new: &[Keyed], budget: &Budget, pair: &mut impl 
         return;
     }
     let mut found = Capture::new();
-    let Ok(()) = myers::diff(&mut found, &old, 0..old.len(), &new, 0..new.len());
+    // The raw search only compares elements, so the budget sees all its work.
+    let Ok(()) = myers::diff_deadline_raw(&mut found, &old, 0..old.len(), &new, 0..new.len(), None);
     for op in found.ops().iter().filter(|op| matches!(op, DiffOp::Equal { .. })) {
         let run = old[op.old_range()].iter().zip(&new[op.new_range()]);
         run.filter(|(a, b)| a.0.key == b.0.key).for_each(|(a, b)| pair([a.0.id, b.0.id]));
@@ -151,7 +152,7 @@ pub(in crate::diff) fn heaviest_increasing(
         let mut node = pair[1] as usize + 1;
         while node < size {
             tree[node] = tree[node].max((total + u64::from(weight(pair)), Some(index)));
-            node += node & node.wrapping_neg();
+            node += node.isolate_lowest_one();
         }
     }
     let chain =

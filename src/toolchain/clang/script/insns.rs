@@ -95,7 +95,7 @@ impl<'b, 'f> Insns<'b, 'f> {
         let Blocks { live, wanted, homes, .. } = blocks;
         // Instructions of one text are paired in order. Nameless labels differ in nothing else, so
         // they must keep to their block.
-        let scope = |node: Node<'_>, home| Some(home).filter(|_| contains(node.text(), NAMELESS));
+        let scope = |node: Node<'_>, home| contains(node.text(), NAMELESS).then_some(home);
         let mut free = FxHashMap::<_, VecDeque<_>>::default();
         for insn in live.insns() {
             let node = live.syntax(insn);
