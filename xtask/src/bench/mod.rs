@@ -121,7 +121,9 @@ impl Bench {
                     self.command(&self.regraft, row.ours, &subject)?,
                     self.command(peer.as_ref(), peer_arguments, &subject)?,
                 ];
-                pair.iter_mut().for_each(|command| _ = command.args(program.compile_flags));
+                for command in &mut pair {
+                    command.args(program.compile_flags).arg("-I").arg(program.folder());
+                }
                 pairs.push(pair);
             }
         }
