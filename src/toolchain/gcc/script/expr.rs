@@ -11,6 +11,8 @@
 //! code HEAD NAME OPERAND… end   OPERAND is EXPR, vector COUNT EXPR…, string BYTES or word WORD
 //! ```
 
+use std::cell::OnceCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::origins::Origins;
@@ -19,7 +21,7 @@ use crate::rtl::chain::{Item, chain, unquoted};
 use crate::rtl::{Code, Head};
 use crate::source::{Fault, lossy};
 use crate::syntax::parser::{after, leading_number};
-use crate::syntax::{Canonical, Kind, Node};
+use crate::syntax::{Canonical, Kind, Node, Tree};
 
 /// More elements than any vector has.
 const MAX_REPEATS: u32 = 1 << 16;
@@ -33,42 +35,55 @@ struct Reference<'a> {
 }
 
 pub(super) struct Exprs<'a> {
+    live: &'a Tree,
     /// The expressions that mean the same wherever they stand.
-    constants: FxHashMap<Vec<u8>, Reference<'a>>,
-    pseudos: FxHashSet<&'a [u8]>,
+    constants: OnceCell<FxHashMap<Vec<u8>, Reference<'a>>>,
+    pseudos: OnceCell<FxHashSet<&'a [u8]>>,
     labels: FxHashMap<Option<u32>, i64>,
+}
+
+fn is_constant(node: Node<'_>) -> bool {
+    matches!(Code::of(node), Code::SymbolRef | Code::Number | Code::DebugName | Code::Mixed)
+        || Code::of(node) == Code::Reg && node.child(Kind::HardRegister).is_some()
 }
 
 impl<'a> Exprs<'a> {
     pub(super) fn new(origins: &Origins<'a>) -> Self {
-        let is_constant = |node| {
-            matches!(Code::of(node), Code::SymbolRef | Code::Number | Code::DebugName | Code::Mixed)
-                || Code::of(node) == Code::Reg && node.child(Kind::HardRegister).is_some()
-        };
-        let mut constants = FxHashMap::default();
-        for item in chain(&origins.live.tree).filter(|item| item.code().is_insn()) {
-            visit(item, &mut |node, path| {
-                if is_constant(node) {
-                    constants
-                        .entry(Canonical::as_written(node))
-                        .or_insert_with(|| reference(item, node, path));
-                }
-            });
-        }
-        let pseudos = origins
-            .live
-            .tree
-            .nodes()
-            .filter(|node| node.kind() == Kind::Register)
-            .map(Node::text)
-            .collect();
         let labels = origins
             .items
             .iter()
             .filter(|each| each.item.code() == Code::Label)
             .map(|each| (each.item.uid(), each.id))
             .collect();
-        Self { constants, pseudos, labels }
+        Self {
+            live: &origins.live.tree,
+            constants: OnceCell::new(),
+            pseudos: OnceCell::new(),
+            labels,
+        }
+    }
+
+    fn constant(&self, expr: Node<'_>) -> Option<&Reference<'a>> {
+        let index = || {
+            let mut constants = FxHashMap::default();
+            for item in chain(self.live).filter(|item| item.code().is_insn()) {
+                visit(item, &mut |node, path| {
+                    if is_constant(node) {
+                        let entry = constants.entry(Canonical::as_written(node));
+                        entry.or_insert_with(|| reference(item, node, path));
+                    }
+                });
+            }
+            constants
+        };
+        is_constant(expr)
+            .then(|| self.constants.get_or_init(index).get(&Canonical::as_written(expr)))?
+    }
+
+    fn has_pseudo(&self, number: &[u8]) -> bool {
+        let numbers =
+            || self.live.nodes().filter(|node| node.kind() == Kind::Register).map(Node::text);
+        self.pseudos.get_or_init(|| numbers().collect()).contains(number)
     }
 
     /// Writes an expression of an insn that came from `origin`.
@@ -185,10 +200,7 @@ impl<'a> Writer<'_, 'a> {
             .filter(|&own| same(expr, own))
             .and_then(|own| self.own.iter().find(|each| each.node.id() == own.id()));
         let elsewhere = || {
-            self.own
-                .iter()
-                .find(|each| same(expr, each.node))
-                .or_else(|| self.exprs.constants.get(&Canonical::as_written(expr)))
+            self.own.iter().find(|each| same(expr, each.node)).or_else(|| self.exprs.constant(expr))
         };
         match in_place.or_else(elsewhere).filter(|_| expr.kind() == Kind::Expr) {
             Some(found) => {
@@ -215,7 +227,7 @@ impl<'a> Writer<'_, 'a> {
                 .words([Kind::Register, Kind::HardRegister].map(|kind| lossy(leaf(kind)))),
             Code::Reg => self
                 .script
-                .words([if self.exprs.pseudos.contains(leaf(Kind::Register)) {
+                .words([if self.exprs.has_pseudo(leaf(Kind::Register)) {
                     "pseudo"
                 } else {
                     "fresh"

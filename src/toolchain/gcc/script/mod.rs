@@ -92,10 +92,10 @@ fn step_to_make(item: Item<'_>) -> Result<&'static str, Fault> {
     }
 }
 
-fn insn(
-    each: &Wanted<'_>,
+fn insn<'a>(
+    each: &Wanted<'a>,
     near: u32,
-    exprs: &Exprs<'_>,
+    exprs: &Exprs<'a>,
     stale: &Stale,
     script: &mut Script,
 ) -> Result<(), Fault> {
