@@ -4,6 +4,7 @@
 //! what depends on them, and reads the result again.
 
 mod change;
+pub mod parallel;
 mod plan;
 mod splice;
 
