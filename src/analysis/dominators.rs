@@ -42,6 +42,11 @@ impl Dominators {
         self.immediate[block.index()]
     }
 
+    /// The positions of the blocks that `block` dominates, its own first, in a preorder of the tree.
+    pub(crate) fn range(&self, block: BlockId) -> std::ops::Range<u32> {
+        self.ranges[block.index()].clone()
+    }
+
     /// Whether every path from the entry to `block` passes `dominator`. A reachable block dominates
     /// itself; an unreachable one neither dominates nor is dominated.
     pub fn dominates(&self, dominator: BlockId, block: BlockId) -> bool {

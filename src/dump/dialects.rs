@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::edit::{Change, Edits, plan};
-use crate::model::{Dialect, Effects, Form, Function, InsnId};
+use crate::model::meaning::Interpreter;
+use crate::model::{Dialect, Effects, Form, Function, InsnId, Move, OperandId, RegId};
 use crate::source::{Fault, lossy};
 use crate::syntax::parser::contains;
 use crate::syntax::{Canonical, Kind, Node};
@@ -86,21 +87,61 @@ impl Function {
         }
     }
 
+    pub(crate) fn has_prologue(&self) -> bool {
+        let says = |words: &str| contains(self.text(), words.as_bytes());
+        match self.dialect {
+            Dialect::Rtl => says("NOTE_INSN_PROLOGUE_END"),
+            Dialect::Mir => says("isCalleeSavedInfoValid: true") || says("frame-setup "),
+        }
+    }
+
     /// The units that must be as the caller left them at each return. Until a function has its
     /// prologue there are none: it will save those that it uses.
     pub(crate) fn owed_to_caller(&self) -> Vec<u32> {
-        let says = |words: &str| contains(self.text(), words.as_bytes());
-        match (self.target, self.dialect) {
-            (Some(target), Dialect::Rtl) if says("NOTE_INSN_PROLOGUE_END") => {
+        match (self.target.filter(|_| self.has_prologue()), self.dialect) {
+            (Some(target), Dialect::Rtl) => {
                 target.gcc.preserved.iter().cloned().flatten().collect()
             }
-            (Some(target), Dialect::Mir)
-                if says("isCalleeSavedInfoValid: true") || says("frame-setup ") =>
-            {
+            (Some(target), Dialect::Mir) => {
                 target.llvm.tables.preserved_units(target.llvm.convention.as_bytes())
             }
             _ => Vec::new(),
         }
+    }
+
+    /// The hard registers that code elsewhere may read although liveness does not say so, such as
+    /// a global register variable.
+    pub(crate) fn reserved(&self) -> Vec<RegId> {
+        match (self.dialect, self.target) {
+            (Dialect::Mir, Some(target)) => mir::reserved(self, &target.llvm),
+            // GCC keeps such registers live.
+            _ => Vec::new(),
+        }
+    }
+
+    pub(crate) fn plain_move(&self, insn: InsnId) -> Option<Move> {
+        let target = self.target.filter(|_| self[insn].is(Effects::COPY))?;
+        match self.dialect {
+            Dialect::Rtl => rtl::plain_move(self, target, insn),
+            Dialect::Mir => mir::plain_move(self, &target.llvm, insn),
+        }
+    }
+
+    /// How many bits of a hard register an operand names. If that is not known, all there may be.
+    pub(crate) fn bits(&self, operand: OperandId) -> u32 {
+        let known = self.target.and_then(|target| match self.dialect {
+            Dialect::Rtl => rtl::bits(self, target, operand),
+            Dialect::Mir => mir::bits(self, &target.llvm, operand),
+        });
+        known.unwrap_or(u32::MAX)
+    }
+
+    /// What gives the instructions their meanings, if the target is known.
+    pub(crate) fn interpreter(&self) -> Option<Box<dyn Interpreter + '_>> {
+        Some(match self.dialect {
+            Dialect::Rtl => Box::new(rtl::Interpreter::new(self, self.target?)),
+            Dialect::Mir => Box::new(mir::Interpreter::new(self, &self.target?.llvm)),
+        })
     }
 
     pub(crate) fn read_again(&self, text: Vec<u8>) -> Result<Function, Fault> {
@@ -111,6 +152,7 @@ impl Function {
                     target: self.target,
                     is_before_stack: self.form != Form::Stack,
                     may_be_cut: false,
+                    facts: Some(&self.facts),
                 };
                 rtl::read(text.into(), &self.name, context)
             }

@@ -86,7 +86,7 @@ impl<'d> Listing<'d> {
                 rtl::read(
                     text,
                     self.name(),
-                    rtl::Context { target: *target, is_before_stack, may_be_cut },
+                    rtl::Context { target: *target, is_before_stack, may_be_cut, facts: None },
                 )
             }
         };

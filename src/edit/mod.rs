@@ -22,6 +22,7 @@ pub struct Edits {
     /// For each new register, an old one of its kind.
     registers: Vec<RegId>,
     splits: Vec<EdgeId>,
+    leaves_ssa: bool,
 }
 
 /// A place for instructions. Several at one place keep the order in which they were given.
@@ -64,6 +65,18 @@ pub enum NewInsn {
         /// The register to read.
         from: Reg,
     },
+    /// A copy that reads as the operand `like` does: in its mode, of its sub-register, and by its
+    /// opcode if that is a move's.
+    CopyLike {
+        /// The register to write.
+        to: Reg,
+        /// The register to read.
+        from: Reg,
+        /// An operand that is read.
+        like: OperandId,
+    },
+    /// No code, after which a register may hold anything.
+    Undefine(Reg),
     /// Another instruction like an existing one, with some of its operands replaced.
     Like(InsnId, Vec<(OperandId, Reg)>),
     /// A line of MIR, or an RTL pattern or insn.
@@ -121,6 +134,11 @@ impl Edits {
     pub fn add_register(&mut self, like: RegId) -> Reg {
         self.registers.push(like);
         Reg::New(self.registers.len() as u32 - 1)
+    }
+
+    /// Declares that a register may now have several definitions.
+    pub fn leave_ssa(&mut self) {
+        self.leaves_ssa = true;
     }
 
     /// Puts a new block on an [editable](crate::model::Edge::is_editable) edge.

@@ -16,8 +16,13 @@ pub(crate) trait Spell {
     /// The change that makes an operand name another register.
     fn register(&self, operand: OperandId, register: Reg) -> (Span, Vec<u8>);
 
-    /// A copy, as [`Spell::insn`] takes it.
-    fn copy(&self, to: Reg, from: Reg) -> Vec<u8>;
+    /// A copy, as [`Spell::insn`] takes it. It may be told to read as an operand does.
+    fn copy(&self, to: Reg, from: Reg, like: Option<OperandId>) -> Vec<u8>;
+
+    fn undefine(&self, register: Reg) -> Vec<u8>;
+
+    /// Withdraws any claim that the function is in SSA form.
+    fn leave_ssa(&self, _: &mut Splices) {}
 
     /// The whole lines of an instruction. It takes its source location from the one `near` it.
     fn insn(
@@ -67,6 +72,9 @@ pub(crate) fn plan(
     let mut planner =
         Planner { function, spell, splices: Splices::default(), operands: FxHashMap::default() };
     planner.spell.declare(&edits.registers, &mut planner.splices)?;
+    if edits.leaves_ssa {
+        planner.spell.leave_ssa(&mut planner.splices);
+    }
     for &(operand, register) in &edits.operands {
         planner.operands.entry(function.owner(operand)).or_default().push((operand, register));
     }
@@ -145,7 +153,13 @@ impl Planner<'_> {
                 (text.trim().as_bytes().to_vec(), Identity::Fresh)
             }
             Inserted::New(NewInsn::Copy { to, from }) => {
-                (self.spell.copy(*to, *from), Identity::Fresh)
+                (self.spell.copy(*to, *from, None), Identity::Fresh)
+            }
+            Inserted::New(NewInsn::CopyLike { to, from, like }) => {
+                (self.spell.copy(*to, *from, Some(*like)), Identity::Fresh)
+            }
+            Inserted::New(NewInsn::Undefine(register)) => {
+                (self.spell.undefine(*register), Identity::Fresh)
             }
             Inserted::New(NewInsn::Like(insn, operands)) => {
                 (self.with_operands(*insn, operands)?, Identity::Fresh)

@@ -53,6 +53,15 @@ impl Splices {
         let mut moves = Vec::with_capacity(self.0.len());
         let mut copied = within.start;
         for Splice { span, text: replacement, is_code } in self.0 {
+            // What is changed only to keep up with other edits need not be if it is deleted.
+            let is_deleted = |last: &Move| last.is_code && last.new.start == last.new.end;
+            if !is_code
+                && span.start < copied
+                && span.end <= copied
+                && moves.last().is_some_and(is_deleted)
+            {
+                continue;
+            }
             if span.start < copied || span.end > within.end {
                 return Err(Fault::new(span.start, "two edits change the same text"));
             }

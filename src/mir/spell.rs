@@ -201,15 +201,30 @@ impl Spell for Speller<'_> {
         )
     }
 
-    fn copy(&self, to: Reg, from: Reg) -> Vec<u8> {
+    fn copy(&self, to: Reg, from: Reg, like: Option<OperandId>) -> Vec<u8> {
+        let function = self.function;
+        let part =
+            like.and_then(|like| function.tree.node(function[like].node).child(Kind::SubRegister));
+        let owner =
+            like.map(|like| function.owner(like)).filter(|&it| function[it].is(Effects::COPY));
         format!(
-            "{}{} = COPY {}{}",
+            "{}{} = {} {}{}{}",
             self.name(to),
             self.kind(to, true),
+            owner.map_or("COPY".into(), |owner| function.opcode(owner)),
             self.name(from),
+            part.map(Node::string).unwrap_or_default(),
             self.kind(from, false)
         )
         .into()
+    }
+
+    fn undefine(&self, register: Reg) -> Vec<u8> {
+        format!("{}{} = IMPLICIT_DEF", self.name(register), self.kind(register, true)).into()
+    }
+
+    fn leave_ssa(&self, splices: &mut Splices) {
+        self.keys.get("isSSA").into_iter().for_each(|claim| splices.replace(claim.span(), "false"));
     }
 
     fn insn(

@@ -64,6 +64,11 @@ pub struct Point {
 }
 
 impl Point {
+    /// The point before a pass's first run, or after its last.
+    pub fn new(side: Side, pass: &str) -> Self {
+        Self { side, pass: pass.to_owned(), instance: None }
+    }
+
     /// Reads `NAME` or `NAME,N`.
     pub fn parse(side: Side, text: &str) -> Result<Self, Error> {
         let (pass, instance) = match text.split_once(',') {
@@ -78,11 +83,10 @@ impl Point {
 
     /// The last point at which a compiler still has virtual registers, and takes edits.
     pub fn before_allocation(dialect: Dialect) -> Self {
-        let (side, pass) = match dialect {
-            Dialect::Rtl => (Side::After, "asmcons"),
-            Dialect::Mir => (Side::After, "machine-scheduler"),
-        };
-        Self { side, pass: pass.to_owned(), instance: None }
+        match dialect {
+            Dialect::Rtl => Self::new(Side::After, "asmcons"),
+            Dialect::Mir => Self::new(Side::After, "machine-scheduler"),
+        }
     }
 
     /// Whether `name` is this pass, or this run of it as `NAME,N`.

@@ -183,6 +183,11 @@ impl Function {
         self[insn].operands().map(|operand| &self[operand])
     }
 
+    /// Whether an operand names a sub-register in MIR.
+    pub(crate) fn names_part(&self, operand: OperandId) -> bool {
+        self.tree.node(self[operand].node).child(Kind::SubRegister).is_some()
+    }
+
     /// A register's name: `%5` or `$eax` in MIR, `r84` or `ax` in RTL.
     pub fn register_name(&self, register: RegId) -> String {
         let node = self.tree.node(self[register].node);

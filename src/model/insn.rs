@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use bitflags::bitflags;
 
-use super::{BlockId, Ids, OperandId, RegId};
+use super::meaning::Name;
+use super::{BlockId, Ids, InsnId, OperandId, RegId};
 use crate::syntax::NodeId;
 
 /// An instruction. RTL's notes, labels and barriers are not instructions.
@@ -138,6 +139,23 @@ bitflags! {
         const INTERNAL = 1 << 9;
         /// Only the debugger reads it.
         const DEBUG = 1 << 10;
+    }
+}
+
+/// An instruction that copies one whole hard register to another, and does nothing else.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Move {
+    pub insn: InsnId,
+    pub to: OperandId,
+    pub from: OperandId,
+    /// Among moves of one kind, any register can take the place of any other.
+    pub kind: Name,
+}
+
+impl Move {
+    /// `spelling` is the opcode or the mode.
+    pub(crate) fn kind(bank: usize, spelling: &[u8]) -> Name {
+        Name::of(spelling).and(bank as u64)
     }
 }
 

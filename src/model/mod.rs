@@ -9,6 +9,7 @@ mod facts;
 mod function;
 mod id;
 mod insn;
+pub(crate) mod meaning;
 
 use std::fmt;
 
@@ -19,6 +20,7 @@ pub(crate) use builder::Builder;
 pub use facts::{Capture, Facts, Point, RegisterSet, Side};
 pub use function::Function;
 pub use id::{BlockId, EdgeId, Ids, InsnId, OperandId, RegId, Unit};
+pub(crate) use insn::Move;
 pub use insn::{Access, Effects, Insn, Operand, Register};
 
 /// The compiler whose syntax a dump is in.

@@ -1,7 +1,9 @@
 //! The passes, the table that names them, and the runner.
 
+mod lower_phis;
 mod options;
 mod pipeline;
+mod resequence_moves;
 mod split_critical_edges;
 
 use std::collections::BTreeMap;
@@ -9,8 +11,10 @@ use std::collections::BTreeMap;
 use crate::edit::Edits;
 use crate::model::{Dialect, Form, Function, Point};
 use crate::source::Result;
+pub use lower_phis::LowerPhis;
 use options::Options;
-pub use pipeline::{Outcome, Pipeline, Report};
+pub use pipeline::{Outcome, Pipeline, Proving, Report};
+pub use resequence_moves::ResequenceMoves;
 pub use split_critical_edges::SplitCriticalEdges;
 
 /// A rewrite that is written once for both dialects.
@@ -26,6 +30,11 @@ pub trait Pass: Send + Sync {
     /// Where it runs in a live compiler, unless the user names another point.
     fn point(&self, dialect: Dialect) -> Point {
         Point::before_allocation(dialect)
+    }
+
+    /// Whether it promises that its result does what its input does. If so, that is proven.
+    fn is_exact(&self) -> bool {
+        false
     }
 
     /// Decides what to change.
@@ -64,4 +73,5 @@ pub struct Builtin {
 }
 
 /// Every built-in pass.
-pub const BUILTINS: &[Builtin] = &[split_critical_edges::BUILTIN];
+pub const BUILTINS: &[Builtin] =
+    &[split_critical_edges::BUILTIN, lower_phis::BUILTIN, resequence_moves::BUILTIN];

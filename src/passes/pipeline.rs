@@ -1,4 +1,4 @@
-//! Runs passes, and keeps only the results that are well formed.
+//! Runs passes, and keeps only the results that are well formed and do what the input did.
 
 use std::io::Write;
 use std::str::FromStr;
@@ -8,12 +8,27 @@ use serde::Serialize;
 use super::{BUILTINS, Counters, Options, Pass, Skip};
 use crate::dump::{Dump, Listing, Writer};
 use crate::model::{Dialect, Function, Point};
-use crate::prove::verify;
+use crate::prove::{Verdict, equivalent_if_well_formed, verify};
 use crate::source::{Error, Result};
 
 /// Passes to run in order. Parse one from a list such as `split-critical-edges<only=loops>`.
 #[derive(Default)]
-pub struct Pipeline(Vec<Scheduled>);
+pub struct Pipeline {
+    passes: Vec<Scheduled>,
+    proving: Proving,
+}
+
+/// Which results must be proven equivalent to their inputs. One that is not is rejected.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Proving {
+    /// None.
+    Nothing,
+    /// Those of the passes that are [exact](Pass::is_exact), as all built-in ones are.
+    #[default]
+    Exact,
+    /// Those of all passes and filters.
+    Everything,
+}
 
 struct Scheduled {
     pass: Box<dyn Pass>,
@@ -49,7 +64,7 @@ pub enum Outcome {
     Unchanged,
     /// It cannot handle the function.
     Skipped,
-    /// Its result was not well formed.
+    /// Its result was not well formed, or was not proven to do what the input does.
     Rejected,
 }
 
@@ -57,13 +72,23 @@ impl Pipeline {
     /// Adds a pass at the end.
     #[must_use]
     pub fn with(mut self, pass: impl Pass + 'static) -> Self {
-        self.0.push(Scheduled { pass: Box::new(pass), point: None });
+        self.passes.push(Scheduled { pass: Box::new(pass), point: None });
         self
+    }
+
+    /// Chooses which results are proven.
+    #[must_use]
+    pub fn proving(self, proving: Proving) -> Self {
+        Self { proving, ..self }
+    }
+
+    pub(crate) fn proves_everything(&self) -> bool {
+        self.proving == Proving::Everything
     }
 
     /// Runs the passes on a function. Returns the result if any of them changed it.
     pub fn run(&self, function: &Function) -> (Option<Function>, Vec<Report>) {
-        self.run_some(function, 0..self.0.len())
+        self.run_some(function, 0..self.passes.len())
     }
 
     /// Each pass's name and its point in a live compiler: that in its own options, or else
@@ -73,7 +98,7 @@ impl Pipeline {
         dialect: Dialect,
         chosen: Option<&Point>,
     ) -> impl Iterator<Item = (&str, Point)> {
-        self.0.iter().map(move |Scheduled { pass, point }| {
+        self.passes.iter().map(move |Scheduled { pass, point }| {
             (pass.name(), point.as_ref().or(chosen).cloned().unwrap_or_else(|| pass.point(dialect)))
         })
     }
@@ -86,20 +111,22 @@ impl Pipeline {
     ) -> (Option<Function>, Vec<Report>) {
         let mut result = None;
         let reports = positions.map(|position| {
-            let pass = &self.0[position].pass;
+            let pass = &self.passes[position].pass;
             let mut counters = Counters::default();
-            let (outcome, reason) =
-                match attempt(pass.as_ref(), result.as_ref().unwrap_or(function), &mut counters) {
-                    Ok(None) => (Outcome::Unchanged, None),
-                    Ok(changed) => {
-                        result = changed;
-                        (Outcome::Changed, None)
-                    }
-                    Err((outcome, reason)) => {
-                        counters = Counters::default();
-                        (outcome, Some(reason))
-                    }
-                };
+            let proves =
+                self.proves_everything() || self.proving == Proving::Exact && pass.is_exact();
+            let input = result.as_ref().unwrap_or(function);
+            let (outcome, reason) = match attempt(pass.as_ref(), input, proves, &mut counters) {
+                Ok(None) => (Outcome::Unchanged, None),
+                Ok(changed) => {
+                    result = changed;
+                    (Outcome::Changed, None)
+                }
+                Err((outcome, reason)) => {
+                    counters = Counters::default();
+                    (outcome, Some(reason))
+                }
+            };
             Report {
                 function: function.name.clone(),
                 location: function.first_location(),
@@ -123,7 +150,7 @@ impl Pipeline {
     ) -> Result<()> {
         dump.check_is_editable()?;
         if let Some((pass, point)) =
-            self.0.iter().find_map(|each| Some((each.pass.name(), each.point.as_ref()?)))
+            self.passes.iter().find_map(|each| Some((each.pass.name(), each.point.as_ref()?)))
         {
             let error = Error::new(format!("`{pass}` cannot run {point}: a dump is of one point"));
             return Err(error.help("`regraft cc` runs passes at points of their own"));
@@ -144,6 +171,7 @@ impl Pipeline {
 fn attempt(
     pass: &dyn Pass,
     function: &Function,
+    proves: bool,
     counters: &mut Counters,
 ) -> Result<Option<Function>, (Outcome, String)> {
     if !pass.forms().contains(&function.form) {
@@ -155,7 +183,11 @@ fn attempt(
     }
     let result = function.apply(&edits).map_err(|fault| (Outcome::Skipped, fault.message))?;
     match verify(&result).into_iter().next() {
-        None => Ok(Some(result)),
+        None if !proves => Ok(Some(result)),
+        None => match equivalent_if_well_formed(function, &result) {
+            Verdict::Equivalent => Ok(Some(result)),
+            verdict => Err((Outcome::Rejected, verdict.to_string())),
+        },
         Some(fault) if verify(function).is_empty() => Err((Outcome::Rejected, fault.message)),
         Some(fault) => {
             Err((Outcome::Skipped, format!("the input fails `check`: {}", fault.message)))
@@ -177,6 +209,7 @@ impl FromStr for Pipeline {
             let (pass, point) = ((builtin.build)(&mut options)?, options.point()?);
             options.finish().map(|()| Scheduled { pass, point })
         };
-        Options::parse_list(list)?.into_iter().map(build).collect::<Result<_>>().map(Self)
+        let passes = Options::parse_list(list)?.into_iter().map(build).collect::<Result<_>>()?;
+        Ok(Self { passes, proving: Proving::default() })
     }
 }

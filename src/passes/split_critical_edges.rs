@@ -30,6 +30,10 @@ impl Pass for SplitCriticalEdges {
         BUILTIN.name
     }
 
+    fn is_exact(&self) -> bool {
+        true
+    }
+
     fn run(&self, function: &Function, counters: &mut Counters) -> Result<Edits, Skip> {
         let loops = self.only_loops.then(|| Loops::new(&Graph::new(function)));
         let mut edits = Edits::new();

@@ -7,9 +7,18 @@ use crate::{mir, rtl};
 
 /// Every rule of well-formedness that a function breaks, in the order of the text.
 pub fn verify(function: &Function) -> Vec<Fault> {
+    faults(function, rtl::verify)
+}
+
+/// The same, less the links and counts in RTL that an editor need not keep up to date.
+pub(super) fn verify_code(function: &Function) -> Vec<Fault> {
+    faults(function, rtl::verify_code)
+}
+
+fn faults(function: &Function, verify_rtl: fn(&Function, &mut Vec<Fault>)) -> Vec<Fault> {
     let mut faults = Vec::new();
     match function.dialect {
-        Dialect::Rtl => rtl::verify(function, &mut faults),
+        Dialect::Rtl => verify_rtl(function, &mut faults),
         Dialect::Mir => {
             mir::verify(function, &mut faults);
             function.blocks().for_each(|block| order(function, block, &mut faults));

@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::analysis::{Frequencies, Graph, LiveSet, Liveness, Loops};
 use crate::dump::Listing;
 use crate::model::{Dialect, EdgeKind, Form, Function, InsnId, Operand, Unit};
+use crate::prove::Verdict;
 
 /// One line of output: the file's name, and the fields of `record`.
 pub fn json_line(file: &str, record: impl Serialize) -> String {
@@ -17,6 +18,20 @@ pub fn json_line(file: &str, record: impl Serialize) -> String {
     }
     // Serializing fails only for a map whose keys are not strings.
     serde_json::to_string(&Line { file, record }).unwrap_or_default() + "\n"
+}
+
+/// The line for a function's verdict.
+pub fn verdict_line(listing: Listing<'_>, verdict: &Verdict) -> String {
+    #[derive(Serialize)]
+    struct Record<'a> {
+        function: &'a str,
+        line: usize,
+        #[serde(flatten)]
+        verdict: &'a Verdict,
+    }
+    let offset = verdict.finding().map_or(0, |finding| finding.offset as usize);
+    let line = listing.line() + memchr_iter(b'\n', &listing.text()[..offset]).count();
+    json_line(listing.dump().source().name(), Record { function: listing.name(), line, verdict })
 }
 
 /// The fields that say which function a line is about.

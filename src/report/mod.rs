@@ -12,7 +12,7 @@ pub use brief::brief;
 pub use diff::{
     DiffStat, DiffText, Layout, MOST_PAGE_BYTES, Page, diff_json, divergence, timeline,
 };
-pub use json::{function_json, json_line};
+pub use json::{function_json, json_line, verdict_line};
 pub use passes::PassSummary;
 pub use stats::StatsTable;
 

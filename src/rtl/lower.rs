@@ -16,22 +16,24 @@ use crate::target::Target;
 
 /// What a listing's own text does not say.
 #[derive(Clone, Copy)]
-pub(crate) struct Context {
+pub(crate) struct Context<'c> {
     pub target: Option<&'static Target>,
     /// Whether it is known to come from before the x87 registers became a stack.
     pub is_before_stack: bool,
     /// Whether the file may have been cut off in this listing.
     pub may_be_cut: bool,
+    /// What is known of the function, unless the listing records its own facts.
+    pub facts: Option<&'c Facts>,
 }
 
 /// Opens the line of a function's recorded [`Facts`].
 pub(crate) const FACTS: &str = ";; regraft facts ";
 
 /// Reads a function's section of a dump.
-pub(crate) fn read(text: Bytes, name: &str, context: Context) -> Result<Function, Fault> {
+pub(crate) fn read(text: Bytes, name: &str, context: Context<'_>) -> Result<Function, Fault> {
     let start = listing::start(&text).ok_or(Fault::new(0, "the function has no insns"))?;
     let log = text.slice(..start);
-    let facts = facts(&log)?;
+    let facts = facts(&log)?.or_else(|| context.facts.cloned()).unwrap_or_default();
     let tree = listing::parse(text, start)?;
 
     let mut blocks = Blocks {
@@ -57,16 +59,16 @@ pub(crate) fn read(text: Bytes, name: &str, context: Context) -> Result<Function
     Ok(function)
 }
 
-fn facts(log: &[u8]) -> Result<Facts, Fault> {
+fn facts(log: &[u8]) -> Result<Option<Facts>, Fault> {
     let Some(at) = memmem::find(&log[..log.len().min(1 << 16)], FACTS.as_bytes()) else {
-        return Ok(Facts::default());
+        return Ok(None);
     };
     serde_json::from_slice(line(&log[at + FACTS.len()..]))
         .map_err(|cause| Fault::new(at as u32, format!("the recorded facts are damaged: {cause}")))
 }
 
 /// A last item that names a next one is all that shows a cut at a line's end, or a garbled line.
-fn check_end(tree: &Tree, last: Option<Item<'_>>, context: Context) -> Result<(), Fault> {
+fn check_end(tree: &Tree, last: Option<Item<'_>>, context: Context<'_>) -> Result<(), Fault> {
     let Some(last) = last else { return Ok(()) };
     let Some(next @ 1..) = last.next_uid() else { return Ok(()) };
     let end = last.span().end;
@@ -190,7 +192,7 @@ impl<'t> Blocks<'t> {
     }
 }
 
-fn form(builder: &Builder, tree: &Tree, context: Context) -> Form {
+fn form(builder: &Builder, tree: &Tree, context: Context<'_>) -> Form {
     let names = || {
         builder
             .registers()

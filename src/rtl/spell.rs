@@ -148,10 +148,17 @@ impl Spell for Speller<'_> {
         (old.span(), self.name(register, Head::of(old).mode()).into())
     }
 
-    fn copy(&self, to: Reg, from: Reg) -> Vec<u8> {
+    fn copy(&self, to: Reg, from: Reg, like: Option<OperandId>) -> Vec<u8> {
         let is_hard = matches!(from, Reg::Old(register) if !self.function[register].is_virtual);
-        let mode = self.mode(if is_hard { to } else { from });
+        let mode = match like {
+            Some(like) => Head::of(self.function.tree.node(self.function[like].node)).mode(),
+            None => self.mode(if is_hard { to } else { from }),
+        };
         format!("(set {} {})", self.name(to, mode), self.name(from, mode)).into()
+    }
+
+    fn undefine(&self, register: Reg) -> Vec<u8> {
+        format!("(clobber {})", self.name(register, self.mode(register))).into()
     }
 
     fn insn(

@@ -13,6 +13,8 @@ pub(crate) struct Gcc {
     pub signs: &'static [&'static str],
     /// Where a large value continues into the next register.
     pub banks: &'static [Bank],
+    /// Sets in which one instruction copies any register to any other.
+    pub movable: &'static [Numbers],
     pub stack_pointer: u32,
     /// What every call reads and writes, so that it is live everywhere.
     pub global: &'static [u32],
@@ -39,6 +41,10 @@ pub(crate) struct Bank {
 }
 
 impl Gcc {
+    pub(crate) fn is_vector(&self, number: u32) -> bool {
+        self.banks.iter().any(|bank| bank.numbers.contains(&number) && bank.vector > 8)
+    }
+
     /// How many registers, from `number` on, hold a value of `mode`.
     pub(crate) fn registers_needed(&self, number: u32, mode: &[u8], word: u32) -> u32 {
         let Some(bank) = self.banks.iter().find(|bank| bank.numbers.contains(&number)) else {

@@ -6,6 +6,9 @@ use bitflags::bitflags;
 use memchr::{memchr, memchr_iter, memmem};
 use rustc_hash::FxHashMap;
 
+use super::layout::{Anatomy, Sizes};
+use super::senses::Senses;
+
 /// The newest version that the tables are made from.
 pub(crate) const NEWEST_LLVM: &str = "22";
 
@@ -13,6 +16,8 @@ pub(crate) const NEWEST_LLVM: &str = "22";
 #[derive(Debug)]
 pub(crate) struct Llvm {
     pub tables: &'static Tables,
+    pub anatomy: &'static Anatomy,
+    pub senses: &'static Senses,
     /// The unconditional branch.
     pub jump: &'static str,
     /// The register mask of the default calling convention.
@@ -30,14 +35,23 @@ pub(crate) struct Tables {
     pub(super) text: &'static str,
     registers: Section,
     masks: Section,
+    classes: Section,
     opcodes: Section,
+    pub(super) sizes: OnceLock<Sizes>,
 }
 
 type Section = OnceLock<FxHashMap<&'static [u8], &'static str>>;
 
 impl Tables {
     pub(super) const fn new(text: &'static str) -> Self {
-        Self { text, registers: OnceLock::new(), masks: OnceLock::new(), opcodes: OnceLock::new() }
+        Self {
+            text,
+            registers: OnceLock::new(),
+            masks: OnceLock::new(),
+            classes: OnceLock::new(),
+            opcodes: OnceLock::new(),
+            sizes: OnceLock::new(),
+        }
     }
 
     fn section<'s>(
@@ -68,10 +82,21 @@ impl Tables {
         Some(row.split(' ').filter_map(|unit| unit.parse().ok()))
     }
 
-    /// The units that a call with this register mask keeps.
+    /// Each class's name, its bits, and its members with blanks between them.
+    pub(super) fn classes(&self) -> impl Iterator<Item = (&'static [u8], u32, &'static str)> {
+        self.section(&self.classes, "[classes]\n").iter().filter_map(|(&class, row)| {
+            let (bits, members) = row.split_once(' ')?;
+            Some((class, bits.parse().ok()?, members))
+        })
+    }
+
+    /// The registers that a call with this register mask keeps.
+    pub(super) fn preserved(&self, mask: &[u8]) -> impl Iterator<Item = &'static str> + use<> {
+        self.section(&self.masks, "[masks]\n").get(mask).copied().unwrap_or("").split(' ')
+    }
+
     pub(crate) fn preserved_units(&self, mask: &[u8]) -> Vec<u32> {
-        let preserved = self.section(&self.masks, "[masks]\n").get(mask).copied().unwrap_or("");
-        preserved.split(' ').filter_map(|name| self.units(name.as_bytes())).flatten().collect()
+        self.preserved(mask).filter_map(|name| self.units(name.as_bytes())).flatten().collect()
     }
 
     /// The units that a call with this register mask may change, in order.

@@ -4,7 +4,9 @@
 //! overlap or which instructions branch.
 
 mod gcc;
+mod layout;
 mod llvm;
+mod senses;
 mod table;
 
 use std::fmt;
@@ -12,7 +14,9 @@ use std::str::FromStr;
 use std::sync::{Mutex, PoisonError};
 
 pub(crate) use gcc::{Gcc, mode_size};
+pub(crate) use layout::Layout;
 pub(crate) use llvm::{Llvm, NEWEST_LLVM, Opcode, Tables, Traits};
+pub(crate) use senses::{Atom, Formula, Scale, Sense};
 
 use crate::source::Error;
 

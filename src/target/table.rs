@@ -1,7 +1,7 @@
 //! The described targets.
 
 use super::gcc::Bank;
-use super::{Gcc, Llvm, Tables, Target};
+use super::{Gcc, Llvm, Tables, Target, layout, senses};
 
 static X86: Tables = Tables::new(include_str!("llvm/x86.txt"));
 static AARCH64: Tables = Tables::new(include_str!("llvm/aarch64.txt"));
@@ -28,6 +28,7 @@ pub(super) static TARGETS: [Target; 5] = [
         gcc: Gcc {
             signs: X86_SIGNS,
             banks: &[bank(0, 7, 8, 8), bank(8, 15, 16, 16), bank(36, 43, 8, 8), bank(76, 91, 8, 8)],
+            movable: &[&[0..=6, 36..=43], &[20..=27, 44..=51]],
             stack_pointer: 7,
             global: &[],
             frame: &[6, 16, 19],
@@ -38,6 +39,8 @@ pub(super) static TARGETS: [Target; 5] = [
         },
         llvm: Llvm {
             tables: &X86,
+            anatomy: &layout::X86,
+            senses: &senses::X86,
             jump: "JMP_1",
             convention: "csr_64",
             exception: ["rax", "rdx"],
@@ -51,6 +54,7 @@ pub(super) static TARGETS: [Target; 5] = [
         gcc: Gcc {
             signs: X86_SIGNS,
             banks: &[bank(0, 7, 4, 4), bank(8, 15, 16, 16)],
+            movable: &[&[0..=6], &[20..=27]],
             stack_pointer: 7,
             global: &[],
             frame: &[6, 16, 19],
@@ -61,6 +65,8 @@ pub(super) static TARGETS: [Target; 5] = [
         },
         llvm: Llvm {
             tables: &X86,
+            anatomy: &layout::X86,
+            senses: &senses::X86,
             jump: "JMP_1",
             convention: "csr_32",
             exception: ["eax", "edx"],
@@ -74,6 +80,7 @@ pub(super) static TARGETS: [Target; 5] = [
         gcc: Gcc {
             signs: &["0 x0", "66 cc", "32 v0", "30 x30", "64 sfp"],
             banks: &[bank(0, 30, 8, 8), bank(32, 63, 16, 16)],
+            movable: &[&[0..=28, 30..=30], &[32..=63]],
             stack_pointer: 31,
             global: &[],
             frame: &[29, 64, 65],
@@ -85,6 +92,8 @@ pub(super) static TARGETS: [Target; 5] = [
         },
         llvm: Llvm {
             tables: &AARCH64,
+            anatomy: &layout::AARCH64,
+            senses: &senses::AARCH64,
             jump: "B",
             convention: "csr_aarch64_aapcs",
             exception: ["x0", "x1"],
@@ -98,6 +107,7 @@ pub(super) static TARGETS: [Target; 5] = [
         gcc: Gcc {
             signs: &["10 a0", "1 ra", "42 fa0", "15 a5"],
             banks: &[bank(0, 63, 8, 8)],
+            movable: &[&[5..=31], &[32..=63]],
             stack_pointer: 2,
             global: &[],
             frame: &[8, 64, 65],
@@ -108,6 +118,8 @@ pub(super) static TARGETS: [Target; 5] = [
         },
         llvm: Llvm {
             tables: &RISCV,
+            anatomy: &layout::RISCV,
+            senses: &senses::RISCV,
             jump: "PseudoBR",
             convention: "csr_ilp32d_lp64d",
             exception: ["x10", "x11"],
@@ -121,6 +133,7 @@ pub(super) static TARGETS: [Target; 5] = [
         gcc: Gcc {
             signs: &["96 lr", "110 sfp", "3 3", "33 1"],
             banks: &[bank(0, 31, 8, 8), bank(32, 63, 8, 16), bank(64, 95, 16, 16)],
+            movable: &[&[0..=0, 3..=12, 14..=31], &[32..=63], &[64..=95]],
             stack_pointer: 1,
             global: &[109],
             frame: &[2, 31, 99, 110],
@@ -131,6 +144,8 @@ pub(super) static TARGETS: [Target; 5] = [
         },
         llvm: Llvm {
             tables: &POWERPC,
+            anatomy: &layout::POWERPC,
+            senses: &senses::POWERPC,
             jump: "B",
             convention: "csr_ppc64_altivec",
             exception: ["x3", "x4"],

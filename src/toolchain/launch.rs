@@ -9,6 +9,7 @@ use super::{Compiled, Compiler, Plan};
 use crate::dump::{Listing, capture_footer};
 use crate::model::{Dialect, Function, Point, Side};
 use crate::passes::{Counters, Outcome, Report};
+use crate::prove::{Verdict, equivalent};
 use crate::source::{AtomicFile, Error, Fault, Result, Source};
 
 /// A filter's name in reports.
@@ -210,23 +211,23 @@ impl<H: Host> Unit<'_, H> {
         let mut is_foreign = false;
         for filter in self.plan.filters.iter().filter(|_| stage.has_filters) {
             let output = run_filter(filter, variables, &text)?;
-            let outcome = if output == text { Outcome::Unchanged } else { Outcome::Changed };
-            if outcome == Outcome::Changed {
+            let (mut outcome, mut reason) = (Outcome::Unchanged, None);
+            if output != text {
                 let origin = format!("the output of `{filter}`");
                 let read = own.read_again(output.clone());
-                wanted = Some((read.map_err(|fault| located(&output, &origin, fault))?, origin));
-                is_foreign = true;
-                text = output;
+                let read = read.map_err(|fault| located(&output, &origin, fault))?;
+                let input = wanted.as_ref().map_or(own, |(function, _)| function);
+                reason = (self.plan.passes.proves_everything().then(|| equivalent(input, &read)))
+                    .filter(|verdict| *verdict != Verdict::Equivalent)
+                    .map(|verdict| verdict.to_string());
+                outcome = if reason.is_some() { Outcome::Rejected } else { Outcome::Changed };
+                if outcome == Outcome::Changed {
+                    (wanted, text, is_foreign) = (Some((read, origin)), output, true);
+                }
             }
             let (function, location) = (own.name.clone(), own.first_location());
-            reports.push(Report {
-                function,
-                location,
-                pass: FILTER.to_owned(),
-                outcome,
-                reason: None,
-                counters: Counters::default(),
-            });
+            let (pass, counters) = (FILTER.to_owned(), Counters::default());
+            reports.push(Report { function, location, pass, outcome, reason, counters });
         }
         let texts = [stage.dumps.first().map(|_| live.section(own)).unwrap_or_default(), text];
         stage.dumps.iter_mut().zip(texts).try_for_each(|(dump, text)| dump.write_all(&text))?;
@@ -287,4 +288,12 @@ pub(super) fn refusal<H: Host>(listing: Option<Listing<'_>>, fault: Fault) -> Er
         Some(listing) => listing.error(Fault { message, ..fault }),
         None => Error::new(message),
     })
+}
+
+/// Refuses a dump's function, unless it is proven to do what the compiler's own does.
+pub(super) fn check_proven(listing: Listing<'_>, own: &Function, wanted: &Function) -> Result<()> {
+    let verdict = equivalent(own, wanted);
+    verdict
+        .error(listing)
+        .map_or(Ok(()), |error| Err(error.help("leave out `--prove` if the change is meant")))
 }

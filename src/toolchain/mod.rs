@@ -31,6 +31,8 @@ pub struct Compiler {
     version: String,
     /// Where its plugin's headers are, if the user has said so.
     headers: Option<PathBuf>,
+    /// Whether injected functions must be proven.
+    proves: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +91,7 @@ impl Compiler {
                     .help("name the compiler itself, without a launcher such as ccache"));
             }
         };
-        Ok(Self { command, family, version, headers: None })
+        Ok(Self { command, family, version, headers: None, proves: false })
     }
 
     /// Builds the plugin for a GCC that you have built: against the `gcc` folder of its build tree,
@@ -192,6 +194,12 @@ impl Compiler {
         }
     }
 
+    /// Makes [`Compiler::inject`] refuse a function that is not proven to do what the original does.
+    #[must_use]
+    pub fn proving(self, proves: bool) -> Self {
+        Self { proves, ..self }
+    }
+
     /// Runs the command, with the dump's functions in the place of its own at a point. That
     /// defaults to where the dump was made.
     pub fn inject(&self, dump: &Dump, point: Option<&Point>) -> Result<Injected> {
@@ -211,6 +219,10 @@ impl Compiler {
         };
         match (self.family, dump.dialect()) {
             (Family::Gcc, Dialect::Rtl) => gcc::inject(self, dump, &point()?),
+            (Family::Llc, Dialect::Mir) if self.proves => {
+                Err(Error::new("llc has no original to prove the dump against")
+                    .help("compare the two files first: regraft check --against BEFORE AFTER"))
+            }
             (Family::Llc, Dialect::Mir) => llvm::inject(self, dump, point()?),
             (Family::Clang, Dialect::Mir) => clang::inject(self, dump, &point()?),
             (Family::Gcc, Dialect::Mir) => {

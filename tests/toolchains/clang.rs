@@ -6,7 +6,7 @@ use crate::{TARGETS, Target, Tests, X86_64};
 
 pub const NEEDS: [&str; 3] = ["clang-22", "llvm-config-22", "g++"];
 
-const VERIFY: &str = "-mllvm -verify-machineinstrs";
+pub const VERIFY: &str = "-mllvm -verify-machineinstrs";
 
 pub fn add(tests: &mut Tests) {
     for target in TARGETS {
@@ -31,7 +31,7 @@ pub fn add(tests: &mut Tests) {
     }
 }
 
-fn clang(target: Target, source: &str) -> (Sandbox, String) {
+pub fn clang(target: Target, source: &str) -> (Sandbox, String) {
     // Debian 12's linker crashes on what relaxation leaves in the tables of a newer compiler.
     let flag = if target.0 == "riscv64" { "-mno-relax" } else { "" };
     let compile = format!("clang-22 --target={}-linux-gnu {flag} -c {source}", target.0);

@@ -9,6 +9,8 @@ mod diff;
 mod gcc;
 mod gcc_by_hand;
 mod llvm;
+mod mutants;
+mod passes;
 mod scramble;
 
 use std::path::Path;
@@ -90,5 +92,7 @@ fn main() {
     gcc::add(&mut tests);
     gcc_by_hand::add(&mut tests);
     llvm::add(&mut tests);
+    mutants::add(&mut tests);
+    passes::add(&mut tests);
     libtest_mimic::run(&Arguments::from_args(), tests.0).exit();
 }

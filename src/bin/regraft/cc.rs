@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use regraft::passes::{Outcome, Report};
+use regraft::passes::{Outcome, Proving, Report};
 use regraft::report::{PassSummary, json_line};
 use regraft::toolchain::{Compiled, Plan};
 use regraft::{Error, Pipeline, Result};
@@ -30,6 +30,14 @@ pub struct Options {
     #[arg(long, value_name = "COMMAND")]
     filter: Vec<String>,
 
+    /// Keep a filter's result only where it is proven to do what the input does, as a pass's is
+    #[arg(long, conflicts_with = "no_prove")]
+    prove: bool,
+
+    /// Keep the passes' results without proving them
+    #[arg(long)]
+    no_prove: bool,
+
     /// Keep each function here as it was before and after the passes, and its final code
     #[arg(long, value_name = "DIR")]
     save_dumps: Option<PathBuf>,
@@ -49,12 +57,17 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<u8> {
     let command = &options.compilation.command;
     output::check_spares(options.report.as_deref(), command, "an argument of the compiler")?;
+    let passes = match options.passes.is_empty() {
+        true => Pipeline::default(),
+        false => options.passes.join(",").parse()?,
+    };
+    let proving = match (options.prove, options.no_prove) {
+        (true, _) => Proving::Everything,
+        (_, true) => Proving::Nothing,
+        _ => Proving::Exact,
+    };
     let plan = Plan {
-        passes: if options.passes.is_empty() {
-            Pipeline::default()
-        } else {
-            options.passes.join(",").parse()?
-        },
+        passes: passes.proving(proving),
         filters: options.filter.clone(),
         point: options.compilation.point()?,
         dumps: options.save_dumps.clone(),

@@ -1,6 +1,7 @@
 //! `regraft check`.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use regraft::model::{Effects, InsnId};
 use regraft::prove::verify;
@@ -10,17 +11,29 @@ use regraft::{Dump, Function, Listing, Result};
 
 use crate::inputs::Inputs;
 use crate::output;
-use crate::{ERROR, FAILED};
+use crate::{ERROR, FAILED, against};
 
 /// How many faults are shown. The rest are only counted.
 const SHOWN: usize = 20;
 
-/// Check that dumps are well formed
+/// Check that dumps are well formed, or that one does what another does
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  regraft check edited.rtl dumps/")]
+#[command(after_help = "Examples:
+  regraft check edited.rtl dumps/
+  regraft check --against before.mir after.mir
+
+With `--against`, the exit status is 0 only if every function is proven equivalent.")]
 pub struct Options {
     #[command(flatten)]
     inputs: Inputs,
+
+    /// Prove that each function does what it does in this dump, or in this folder's dump of its name
+    #[arg(long, value_name = "BEFORE")]
+    against: Option<PathBuf>,
+
+    /// How to give the verdicts of `--against`
+    #[arg(long, value_enum, default_value = "text", requires = "against")]
+    format: against::Format,
 }
 
 #[derive(Default)]
@@ -32,6 +45,9 @@ struct Totals {
 }
 
 pub fn run(options: &Options) -> Result<u8> {
+    if let Some(before) = &options.against {
+        return against::run(before, &options.inputs, options.format);
+    }
     let files = options.inputs.files()?;
     let mut totals = Totals::default();
     let mut unreadable = 0;

@@ -30,6 +30,10 @@ pub struct Options {
     #[arg(long)]
     target: Option<&'static Target>,
 
+    /// Refuse an edit that is not proven to leave what its function does as it was
+    #[arg(long)]
+    prove: bool,
+
     /// Say nothing on success
     #[arg(short, long)]
     quiet: bool,
@@ -46,7 +50,7 @@ pub fn run(options: &Options) -> Result<u8> {
     )?;
     let mut dump = inputs::open(&options.file)?;
     options.target.into_iter().for_each(|target| dump.set_target(target));
-    let compiler = options.compilation.compiler()?;
+    let compiler = options.compilation.compiler()?.proving(options.prove);
     if options.filter.is_given() && compiler.version().starts_with("llc") {
         return Err(Error::new(
             "`-f` cannot choose among MIR functions: llc has no others to put in their place",

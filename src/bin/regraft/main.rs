@@ -1,5 +1,6 @@
 //! The `regraft` command.
 
+mod against;
 mod cc;
 mod check;
 mod compare;

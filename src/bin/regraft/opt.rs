@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use regraft::diff::{self, Detail, Differ};
-use regraft::passes::BUILTINS;
+use regraft::passes::{BUILTINS, Proving};
 use regraft::report::{DiffText, Layout, PassSummary, json_line};
 use regraft::source::{AtomicFile, Source};
 use regraft::{Dump, Error, Pipeline, Result};
@@ -43,6 +43,10 @@ pub struct Options {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
 
+    /// Keep the passes' results without proving that they do what the input does
+    #[arg(long)]
+    no_prove: bool,
+
     /// Name the passes and their options
     #[arg(long, exclusive = true)]
     list: bool,
@@ -52,7 +56,8 @@ pub fn run(options: &Options) -> Result<u8> {
     if options.list {
         return list();
     }
-    let pipeline: Pipeline = options.passes.join(",").parse()?;
+    let proving = if options.no_prove { Proving::Nothing } else { Proving::Exact };
+    let pipeline = options.passes.join(",").parse::<Pipeline>()?.proving(proving);
     let files = options.inputs.files()?;
     check_names_differ(options, &files)?;
     let dumps = files.iter().map(|file| &file.path).chain(&options.output);

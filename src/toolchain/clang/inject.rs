@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::super::launch::{Host, Live as _, refusal};
+use super::super::launch::{Host, Live as _, check_proven, refusal};
 use super::super::llvm::{self, Stopped};
 use super::super::session::Message;
 use super::super::{Compiler, Injected};
@@ -37,8 +37,11 @@ pub(in super::super) fn inject(
                     let live = host.read(text)?;
                     current = waiting.remove(live.function.name.as_str());
                     let write = |listing: Listing<'_>| {
-                        live.script(&listing.function()?, true)
-                            .map_err(|fault| listing.error(fault))
+                        let wanted = listing.function()?;
+                        if compiler.proves {
+                            check_proven(listing, &live.function, &wanted)?;
+                        }
+                        live.script(&wanted, true).map_err(|fault| listing.error(fault))
                     };
                     let script = current.map_or(Ok(Vec::new()), write)?;
                     edited += usize::from(!script.is_empty());

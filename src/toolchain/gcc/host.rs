@@ -67,7 +67,7 @@ impl Host for Gcc {
     }
 
     fn read(&self, message: Vec<u8>) -> Result<Live> {
-        Live::read(message, Target::from_triple(&self.triple))
+        Live::read_in_passing(message, Target::from_triple(&self.triple))
     }
 
     fn check_takes_edits(&self, point: &Point) -> Result<()> {

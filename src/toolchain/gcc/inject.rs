@@ -4,7 +4,7 @@ use std::process::ExitStatus;
 
 use rustc_hash::FxHashMap;
 
-use super::super::launch::refusal;
+use super::super::launch::{check_proven, refusal};
 use super::super::points::did_not_run;
 use super::super::session::Message;
 use super::super::{Compiler, Injected};
@@ -190,10 +190,15 @@ impl<'a> Injection<'a> {
         }
         let saves = callees::saves(&wanted, captured, &live.function)
             .map_err(|fault| listing.error(fault).help("capture and inject with `-fno-ipa-ra`"))?;
-        let write = || {
-            live.renumber(captured)?;
-            script::write(&live, &if saves.is_empty() { wanted } else { wanted.apply(&saves)? })
-        };
+        live.renumber(captured).map_err(|fault| listing.error(fault))?;
+        if self.compiler.proves {
+            // The edit was made for the callees and the labels that were captured.
+            let mut original = live.function.clone();
+            original.facts = wanted.facts.clone();
+            check_proven(*listing, &original, &wanted)?;
+        }
+        let write =
+            || script::write(&live, &if saves.is_empty() { wanted } else { wanted.apply(&saves)? });
         let script = write().map_err(|fault| listing.error(fault))?;
         match frozen.filter(|_| !script.is_empty()) {
             Some(why) => Err(listing

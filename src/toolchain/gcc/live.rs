@@ -23,7 +23,18 @@ pub(super) struct Live {
 }
 
 impl Live {
+    /// Reads a function, and gives it the facts by which it is known again.
     pub(super) fn read(message: Vec<u8>, target: Option<&'static Target>) -> Result<Self> {
+        let mut live = Self::read_in_passing(message, target)?;
+        live.function.facts = live.recorded();
+        Ok(live)
+    }
+
+    /// Reads a function that may never be written down.
+    pub(super) fn read_in_passing(
+        message: Vec<u8>,
+        target: Option<&'static Target>,
+    ) -> Result<Self> {
         let message = Bytes::from(message);
         let listing = after(&message, b"\n\n").unwrap_or_default();
         let lines = lossy(&message[..message.len() - listing.len()]);
@@ -32,8 +43,9 @@ impl Live {
         let value =
             |key: &str| values.iter().find(|&&(each, _)| each == key).map(|&(_, value)| value);
         let symbol = value("symbol").unwrap_or_default();
-        let context = rtl::Context { target, is_before_stack: true, may_be_cut: false };
-        let mut function =
+        let facts = Some(&facts(&values));
+        let context = rtl::Context { target, is_before_stack: true, may_be_cut: false, facts };
+        let function =
             rtl::read(message.slice_ref(listing), symbol.trim_start_matches('*'), context)
                 .map_err(|fault| {
                     let line = line(&listing[fault.offset as usize..]);
@@ -43,10 +55,6 @@ impl Live {
                     ))
                     .note(format!("at `{}`", lossy(line)))
                 })?;
-        function.facts = facts(&values);
-        let Fingerprint { hash, numbered } = Fingerprint::of(&function);
-        (function.facts.hash, function.facts.numbered) = (Some(hash), numbered);
-        function.form = function.facts.form.unwrap_or(function.form);
         let header = format!(
             ";; Function {} ({symbol}, funcdef_no={})",
             value("name").unwrap_or(symbol),
@@ -56,12 +64,19 @@ impl Live {
         Ok(Self { function, has_cfg: value("cfg").is_some(), point, header })
     }
 
+    fn recorded(&self) -> Facts {
+        let facts = self.function.facts.clone();
+        if facts.hash.is_some() {
+            return facts;
+        }
+        let Fingerprint { hash, numbered } = Fingerprint::of(&self.function);
+        Facts { hash: Some(hash), numbered, ..facts }
+    }
+
     /// Gives the function the numbers that it had when it was captured.
     pub(super) fn renumber(&mut self, captured: &Facts) -> Result<(), Fault> {
         if let Some(text) = renumber(&self.function, captured)? {
-            let form = self.function.form;
             self.function = self.function.read_again(text)?;
-            self.function.form = form;
         }
         Ok(())
     }
@@ -103,7 +118,7 @@ impl launch::Live for Live {
     }
 
     fn section(&self, code: &Function) -> Vec<u8> {
-        let facts = serde_json::to_string(&self.function.facts).unwrap_or_default();
+        let facts = serde_json::to_string(&self.recorded()).unwrap_or_default();
         [format!("\n{}\n{FACTS}{facts}\n\n", self.header).as_bytes(), code.text()].concat()
     }
 

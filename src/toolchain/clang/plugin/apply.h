@@ -35,6 +35,8 @@ public:
         shown.number_globals(slots);
       else if (step == "symbols")
         name_symbols();
+      else if (step == "leave-ssa")
+        registers.leaveSSA();
       else if (step == "register")
         declare_register();
       else if (step == "slot")

@@ -11,11 +11,19 @@ use crate::source::{Fault, lossy};
 use crate::syntax::{Canonical, Kind, Node};
 
 /// The keys that may differ. Call sites go with their calls, whatever the text says.
-const EDITABLE: [&str; 6] = ["body", "callSites", "constants", "jumpTable", "registers", "stack"];
+const EDITABLE: [&str; 7] =
+    ["body", "callSites", "constants", "isSSA", "jumpTable", "registers", "stack"];
 
 pub(super) fn write(blocks: &Blocks<'_>, script: &mut Script) -> Result<(), Fault> {
     let (live, wanted) = (Keys::of(&blocks.live.tree), Keys::of(&blocks.wanted.tree));
     check_the_rest(blocks, &live, &wanted)?;
+    match (live.flag("isSSA"), wanted.flag("isSSA").zip(wanted.get("isSSA"))) {
+        (Some(true), Some((false, claim))) => _ = script.step("leave-ssa", claim),
+        (Some(false), Some((true, claim))) => {
+            return Err(claim.fault("a function cannot go back to SSA form"));
+        }
+        _ => {}
+    }
     for (row, _) in changed_rows(&live, &wanted, "registers") {
         script.step("register", row).words([number(row, "id")?]);
         script.bytes(scalar(row, "class")).bytes(scalar(row, "preferred-register"));

@@ -8,6 +8,7 @@
 //! verify                                  run LLVM's verifier at the end
 //! metadata | globals | symbols            let TEXT name these as the live text does
 //! blocks COUNT (PLACE BLOCK LIVE TEXT?)…  all blocks in order; LIVE is a position, or -1 and a header
+//! leave-ssa                               let a register have several definitions
 //! register ID CLASS HINT                  declare a register, or change it
 //! slot ID SIZE ALIGNMENT IS-SPILL         add a stack object
 //! constant ID ALIGNMENT TEXT              add a constant, or change it
