@@ -29,6 +29,8 @@ enum Recipe {
     Mir(&'static Program, &'static str),
     /// What `llc -print-changed` logs of the whole program.
     Log(&'static Program),
+    /// One function of so many loops in a row, where this option stops `llc`.
+    Loops(usize, &'static str),
 }
 
 pub const SMALL_RTL: Input =
@@ -62,7 +64,7 @@ pub const TEMPLATES_RELOAD: Input =
     Input { file: "templates.reload", recipe: Recipe::TemplatesRtl("reload") };
 
 pub const SQLITE_UNALLOCATED: Input =
-    Input { file: "sqlite.unallocated.mir", recipe: Recipe::Mir(&SQLITE, "-stop-before=greedy,1") };
+    Input { file: "sqlite.unallocated.mir", recipe: Recipe::Mir(&SQLITE, UNALLOCATED) };
 
 pub const SQLITE_SPLIT: Input =
     Input { file: "sqlite.greedy.mir", recipe: Recipe::Mir(&SQLITE, "-stop-after=greedy,1") };
@@ -72,6 +74,15 @@ pub const SMALL_COMBINE: Input =
 
 pub const LUA_LOG: Input = Input { file: "lua.log", recipe: Recipe::Log(&LUA) };
 
+pub const LONG_FUNCTIONS: [Input; 4] = [
+    Input { file: "short.virtual.mir", recipe: Recipe::Loops(200, UNALLOCATED) },
+    Input { file: "short.allocated.mir", recipe: Recipe::Loops(200, ALLOCATED) },
+    Input { file: "long.virtual.mir", recipe: Recipe::Loops(2000, UNALLOCATED) },
+    Input { file: "long.allocated.mir", recipe: Recipe::Loops(2000, ALLOCATED) },
+];
+
+const UNALLOCATED: &str = "-stop-before=greedy,1";
+const ALLOCATED: &str = "-stop-after=virtregrewriter";
 const SELECTED: &str = "-stop-after=finalize-isel";
 
 impl Input {
@@ -119,12 +130,27 @@ impl Recipe {
                 let llc = cmd!(sh, "llc-22 -relocation-model=pic {stop} -o {output}");
                 Ok(llc.stdin(link(sh, program)?).run()?)
             }
+            Self::Loops(count, stop) => {
+                let module = cmd!(sh, "clang-22 -O1 -c -emit-llvm -x c - -o -").stdin(loops(count));
+                Ok(cmd!(sh, "llc-22 {stop} -o {output}").stdin(module.output()?.stdout).run()?)
+            }
             Self::Log(program) => {
                 let llc = cmd!(sh, "llc-22 -relocation-model=pic -print-changed -o /dev/null");
                 Ok(sh.write_file(output, llc.stdin(link(sh, program)?).output()?.stderr)?)
             }
         }
     }
+}
+
+/// A function in which twenty values live through every loop, and so some are spilled.
+fn loops(count: usize) -> String {
+    let values: String = (0..20).map(|value| format!("long v{value} = p[{value}];\n")).collect();
+    let one = |turn: usize| {
+        let [a, b, c] = [1, 7, 11].map(|step| (turn * step + step) % 20);
+        format!("while (more(v{a})) if (v{b} & {turn}) v{c} ^= v{a}; else p[v{b} & 7] = v{c}++;\n")
+    };
+    let loops: String = (1..=count).map(one).collect();
+    format!("int more(long);\nvoid f(long *p) {{\n{values}{loops}}}\n")
 }
 
 fn dump_rtl(sh: &Shell, source: &str, pass: &str, output: &Path) -> Result<()> {

@@ -36,6 +36,9 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
         match row.subject {
             Subject::Dump(input) => input.make(sh, &folder)?,
             Subject::Pair(inputs) => inputs.iter().try_for_each(|input| input.make(sh, &folder))?,
+            Subject::Tenfold(inputs) => {
+                inputs.iter().try_for_each(|input| input.make(sh, &folder))?
+            }
             Subject::Compilation => LUA.lay_out(sh)?,
             Subject::Sources(programs) => programs.iter().try_for_each(|it| it.lay_out(sh))?,
         }
@@ -81,26 +84,33 @@ impl Bench {
         let subject = match row.subject {
             Subject::Dump(input) => vec![path(input)],
             Subject::Pair(inputs) => inputs.map(path).into(),
+            Subject::Tenfold(_) => Vec::new(),
             Subject::Compilation => vec![LUA.folder().join("lvm.c")],
             Subject::Sources(programs) => return self.measure_build(row, programs),
         };
         let sizes = files(&subject)?.into_iter().map(|file| Ok(file.metadata()?.len()));
         let input_bytes = match row.subject {
             Subject::Compilation => {
-                measure::once(&mut self.command(&self.regraft, rows::CAPTURE, &subject)?, false)?;
+                for arguments in rows::PREPARATIONS {
+                    measure::once(&mut self.command(&self.regraft, arguments, &subject)?, false)?;
+                }
                 None
             }
+            Subject::Tenfold(_) => None,
             _ => Some(sizes.sum::<Result<_>>()?),
         };
         let (peer, peer_arguments) = row.peer.split_once(' ').unwrap_or((row.peer, ""));
-        let (program, arguments) = match row.ours.split_once(' ') {
-            Some((example, rest)) if example.starts_with("examples/") => {
-                (self.regraft.with_file_name(example), rest)
-            }
-            _ => (self.regraft.clone(), row.ours),
+        let example =
+            |name: &str| name.starts_with("examples/").then(|| self.regraft.with_file_name(name));
+        let own = row.ours.split_once(' ').and_then(|(name, rest)| Some((example(name)?, rest)));
+        let (program, arguments) = own.unwrap_or((self.regraft.clone(), row.ours));
+        let peer = if peer == "regraft" {
+            self.regraft.clone()
+        } else {
+            example(peer).unwrap_or(peer.into())
         };
         let mut ours = self.command(&program, arguments, &subject)?;
-        let mut peer = self.command(peer.as_ref(), peer_arguments, &subject)?;
+        let mut peer = self.command(&peer, peer_arguments, &subject)?;
         let is_pair = matches!(row.subject, Subject::Pair(_));
         let lines = match is_pair && program == self.regraft {
             true => Some([measure::lines(&mut ours)?, measure::lines(&mut peer)?]),

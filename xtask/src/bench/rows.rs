@@ -23,13 +23,24 @@ pub enum Subject {
     Dump(Input),
     /// Two dumps that differ. The lines of both outputs are counted.
     Pair([Input; 2]),
-    /// Lua's `lvm.c`, with its dump by `CAPTURE` at hand.
+    /// Files that the commands name themselves. The peer is the same work on a tenth as much.
+    Tenfold(&'static [Input]),
+    /// Lua's `lvm.c`, with the dumps that `PREPARATIONS` make at hand.
     Compilation,
     /// Each source of some programs, with the flags that it needs.
     Sources(&'static [Program]),
 }
 
-pub const CAPTURE: &str = "dump --after asmcons -o lvm.rtl -- gcc -O2 -c {}";
+const CAPTURE: &str = "dump --after asmcons -o lvm.rtl -- gcc -O2 -c {}";
+
+pub const PREPARATIONS: [&str; 6] = [
+    CAPTURE,
+    "opt -p split-critical-edges lvm.rtl -o split.rtl",
+    "dump --before phi-node-elimination -o lvm.mir -- clang-22 -O2 -c {}",
+    "opt -p lower-phis lvm.mir -o lowered.mir",
+    "dump --before greedy,1 -o virtual.mir -- clang-22 -O2 -c {}",
+    "dump --after virtregrewriter -o allocated.mir -- clang-22 -O2 -c {}",
+];
 
 const CANONICAL: &str = "print --format canonical {}";
 const CHECK: &str = "check {}";
@@ -37,11 +48,15 @@ const DIFF: &str = "diff {}";
 const PASSES: &str = "passes {}";
 const LIBRARY_DIFF: &str = "examples/growth {}";
 const INJECT: &str = "inject lvm.rtl -- gcc -O2 -c {} -o object.o";
-const SPLIT: &str = "opt -p split-critical-edges {} -o split.out";
+const SPLIT: &str = "opt --no-prove -p split-critical-edges {} -o split.out";
+const SPLIT_PROVEN: &str = "opt -p split-critical-edges {} -o split.out";
 const LIBRARY_READ: &str = "examples/loop_depths {}";
 const LIBRARY_PASS: &str = "examples/dead_code {}";
-const SPLIT_IN_GCC: &str = "cc -p split-critical-edges -- gcc -O2 -c {} -o object.o";
-const SPLIT_IN_CLANG: &str = "cc -p split-critical-edges -- clang-22 -O2 -c {} -o object.o";
+const SPLIT_IN_GCC: &str = "cc --no-prove -p split-critical-edges -- gcc -O2 -c {} -o object.o";
+const SPLIT_IN_CLANG: &str =
+    "cc --no-prove -p split-critical-edges -- clang-22 -O2 -c {} -o object.o";
+const PROVEN_IN_GCC: &str = "cc -p split-critical-edges -- gcc -O2 -c {} -o object.o";
+const PROVEN_IN_CLANG: &str = "cc -p split-critical-edges -- clang-22 -O2 -c {} -o object.o";
 const STATS: &str = "show stats {}";
 
 const GCC: &str = "gcc -O2 -c {} -o object.o";
@@ -63,6 +78,15 @@ pub const ROWS: &[Row] = &[
     on_dump("canonical-mir", SQLITE_MIR, CANONICAL, MD5SUM),
     on_dump("split-rtl", SQLITE_EXPAND, SPLIT, MD5SUM),
     on_dump("split-mir", SQLITE_MIR, SPLIT, MD5SUM),
+    on_dump("split-proven-rtl", SQLITE_EXPAND, SPLIT_PROVEN, MD5SUM),
+    on_dump("split-proven-mir", SQLITE_MIR, SPLIT_PROVEN, MD5SUM),
+    on_dump("lower-phis", SQLITE_MIR, "opt -p lower-phis {} -o split.out", MD5SUM),
+    on_dump(
+        "resequence-moves",
+        TEMPLATES_RELOAD,
+        "opt -p resequence-moves {} -o split.out",
+        MD5SUM,
+    ),
     on_dump("library-read-rtl", SQLITE_EXPAND, LIBRARY_READ, MD5SUM),
     on_dump("library-read-mir", SQLITE_MIR, LIBRARY_READ, MD5SUM),
     on_dump("library-read-small", SMALL_RTL, LIBRARY_READ, MD5SUM),
@@ -76,10 +100,23 @@ pub const ROWS: &[Row] = &[
     on_pair("library-diff-small", [SMALL_RTL, SMALL_COMBINE], LIBRARY_DIFF),
     on_dump("passes-folder", SQLITE_RUN, PASSES, MD5SUM),
     on_dump("passes-log", LUA_LOG, PASSES, MD5SUM),
-    on_compilation("dump", CAPTURE),
-    on_compilation("inject", INJECT),
+    on_compilation("dump", CAPTURE, GCC),
+    on_compilation("inject", INJECT, GCC),
+    on_compilation("prove-rtl", "check --against lvm.rtl split.rtl", GCC).within(0.25),
+    on_compilation("prove-mir", "check --against lvm.mir lowered.mir", CLANG).within(0.25),
+    on_compilation("prove-allocation", "check --against virtual.mir allocated.mir", CLANG)
+        .within(0.25),
+    tenfold(
+        "prove-growth",
+        &LONG_FUNCTIONS,
+        "check --against long.virtual.mir long.allocated.mir",
+        "regraft check --against short.virtual.mir short.allocated.mir",
+    ),
+    tenfold("moves-growth", &[], "examples/shuffle 1000000", "examples/shuffle 100000"),
     on_sources("cc-gcc", &ALL, SPLIT_IN_GCC, GCC).within(1.15),
     on_sources("cc-clang", &ALL, SPLIT_IN_CLANG, CLANG).within(1.15),
+    on_sources("cc-proven-gcc", &ALL, PROVEN_IN_GCC, GCC),
+    on_sources("cc-proven-clang", &ALL, PROVEN_IN_CLANG, CLANG),
     on_sources("cc-small-gcc", &[SOFA], SPLIT_IN_GCC, GCC),
     on_sources("cc-small-clang", &[SOFA], SPLIT_IN_CLANG, CLANG),
 ];
@@ -92,8 +129,18 @@ const fn on_pair(name: &'static str, inputs: [Input; 2], ours: &'static str) -> 
     Row { name, subject: Subject::Pair(inputs), ours, peer: DIFF, limit: None }
 }
 
-const fn on_compilation(name: &'static str, ours: &'static str) -> Row {
-    Row { name, subject: Subject::Compilation, ours, peer: GCC, limit: None }
+const fn on_compilation(name: &'static str, ours: &'static str, peer: &'static str) -> Row {
+    Row { name, subject: Subject::Compilation, ours, peer, limit: None }
+}
+
+/// Linear work takes a little over ten times as long, since it outgrows the caches. Quadratic takes 100.
+const fn tenfold(
+    name: &'static str,
+    inputs: &'static [Input],
+    ours: &'static str,
+    peer: &'static str,
+) -> Row {
+    Row { name, subject: Subject::Tenfold(inputs), ours, peer, limit: Some(20.0) }
 }
 
 const fn on_sources(

@@ -4,6 +4,7 @@ mod behaviour;
 mod dumps;
 mod identity;
 mod launcher;
+mod proofs;
 mod rewrite;
 mod suites;
 mod tally;
@@ -53,6 +54,8 @@ enum Run {
     Identity,
     /// Read every dump, and compare edges and live sets with GCC's
     Dumps,
+    /// Prove LLVM's register allocation, and each function against itself
+    Proofs,
 }
 
 /// One program on one target.
@@ -75,6 +78,7 @@ pub fn run(sh: &Shell, options: &Options) -> Result<()> {
             Run::Rewrite => rewrite::run,
             Run::Identity => identity::run,
             Run::Dumps => dumps::run,
+            Run::Proofs => proofs::run,
             _ => {
                 let (targets, options) = (&options.target, &options.launcher);
                 Launcher { options, regraft: &regraft, programs, targets }.run(

@@ -21,6 +21,8 @@ pub struct Cost {
 pub struct Tally {
     /// How many functions had each outcome.
     outcomes: BTreeMap<String, usize>,
+    /// The sum of each of the pass's counters.
+    counters: BTreeMap<String, u64>,
     /// Without the treatment, and with it.
     costs: [Cost; 2],
 }
@@ -33,6 +35,9 @@ impl Tally {
             let report: serde_json::Value = serde_json::from_str(line)?;
             *tally.outcomes.entry(report["outcome"].as_str().unwrap_or("").into()).or_default() +=
                 1;
+            for (name, count) in report["counters"].as_object().into_iter().flatten() {
+                *tally.counters.entry(name.clone()).or_default() += count.as_u64().unwrap_or(0);
+            }
         }
         Ok(tally)
     }
@@ -60,6 +65,9 @@ impl AddAssign for Tally {
         for (outcome, count) in other.outcomes {
             *self.outcomes.entry(outcome).or_default() += count;
         }
+        for (name, count) in other.counters {
+            *self.counters.entry(name).or_default() += count;
+        }
         for (own, other) in self.costs.iter_mut().zip(other.costs) {
             own.bytes += other.bytes;
             own.executed += other.executed;
@@ -76,6 +84,7 @@ impl fmt::Display for Tally {
             "{changed} of {} functions changed, {skipped} skipped, {rejected} rejected",
             self.all()
         )?;
+        self.counters.iter().try_for_each(|(name, count)| write!(out, ", {name} {count}"))?;
         let [plain, treated] = self.costs;
         for (name, plain, treated) in [
             ("bytes of code", plain.bytes, treated.bytes),
