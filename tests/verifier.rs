@@ -37,6 +37,13 @@ const RTL: &str = "rtl/loops.x86_64-details.asmcons";
 const MIR: &str = "mir/loops.x86_64.finalize-isel.mir";
 
 #[test]
+fn a_string_for_the_debugger_may_have_several_lines() {
+    let string = "(debug_marker)";
+    let lines = "(var_location:DI s (const_string:DI (\"\n\t(one\") two)\")))";
+    assert_eq!(faults("rtl/ipa-ra.x86_64-debug.asmcons", string, lines), Ok(Vec::new()));
+}
+
+#[test]
 fn ill_formed_rtl_fails() {
     fails(
         RTL,

@@ -119,6 +119,25 @@ impl Function {
         }
     }
 
+    /// The calls that may return again, as `setjmp` does, from within any later call.
+    pub(crate) fn returning_twice(&self) -> Vec<InsnId> {
+        let calls = || self.insns().filter(|&insn| self[insn].is(Effects::CALL));
+        if self.dialect == Dialect::Rtl {
+            return calls()
+                .filter(|&it| rtl::chain::Item(self.syntax(it)).note(b"REG_SETJMP").is_some())
+                .collect();
+        }
+        // MIR says only that the function has one.
+        let has_one = mir::document::Keys::of(&self.tree).flag("exposesReturnsTwice");
+        let is_known = |&call: &InsnId| {
+            let names = ["setjmp", "vfork", "getcontext"];
+            has_one != Some(false)
+                && names.iter().any(|it| contains(self.syntax(call).text(), it.as_bytes()))
+        };
+        let known: Vec<_> = calls().filter(is_known).collect();
+        if known.is_empty() && has_one == Some(true) { calls().collect() } else { known }
+    }
+
     pub(crate) fn plain_move(&self, insn: InsnId) -> Option<Move> {
         let target = self.target.filter(|_| self[insn].is(Effects::COPY))?;
         match self.dialect {

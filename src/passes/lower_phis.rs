@@ -72,6 +72,8 @@ impl Pass for LowerPhis {
 struct Lowering<'f> {
     function: &'f Function,
     liveness: Liveness,
+    /// If a call does, liveness does not show all that is needed.
+    returns_twice: bool,
     /// For each edge, the inputs that phis take along it, in the order of the phis.
     inputs_on: Vec<Vec<OperandId>>,
     edits: Edits,
@@ -117,6 +119,7 @@ impl<'f> Lowering<'f> {
         Self {
             function,
             liveness,
+            returns_twice: !function.returning_twice().is_empty(),
             inputs_on,
             edits,
             likes,
@@ -222,6 +225,7 @@ impl<'f> Lowering<'f> {
             .successors()
             .filter(|&other| other != edge && function[other].kind != EdgeKind::Exception);
         self.early_exit(edge).is_some()
+            || self.returns_twice && function[from].successors().len() > 1
             || function.terminators(from).flat_map(|insn| function[insn].operands()).any(is_result)
             || others.any(is_needed)
     }

@@ -175,7 +175,12 @@ fn attempt(
     counters: &mut Counters,
 ) -> Result<Option<Function>, (Outcome, String)> {
     if !pass.forms().contains(&function.form) {
-        return Err((Outcome::Skipped, format!("the function is in {} form", function.form)));
+        let forms = Vec::from_iter(pass.forms().iter().map(ToString::to_string)).join(" or ");
+        let (dialect, form) = (function.dialect, function.form);
+        return Err((
+            Outcome::Skipped,
+            format!("it takes {forms} form, and this {dialect} is in {form} form"),
+        ));
     }
     let edits = pass.run(function, counters).map_err(|Skip(reason)| (Outcome::Skipped, reason))?;
     if edits.is_empty() {

@@ -38,11 +38,11 @@ impl Pass for ResequenceMoves {
         &[Form::Allocated, Form::Stack]
     }
 
-    /// Each compiler has just propagated copies, so what is saved here stays saved.
+    /// An earlier edit in LLVM would keep spill slots from being shared.
     fn point(&self, dialect: Dialect) -> Point {
         match dialect {
-            Dialect::Rtl => Point::new(Side::After, "rtl_dce"),
-            Dialect::Mir => Point::new(Side::Before, "postrapseudos"),
+            Dialect::Rtl => Point::new(Side::After, "reload"),
+            Dialect::Mir => Point::new(Side::After, "stack-slot-coloring"),
         }
     }
 

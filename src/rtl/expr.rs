@@ -88,6 +88,9 @@ impl Parser {
             Code::SymbolRef => self.symbol(rest)?,
             Code::LabelRef => self.label_ref(rest, depth)?,
             Code::Subreg => self.subreg(rest, depth)?,
+            Code::Mixed if rest.starts_with(b"(\"") => {
+                self.string(free_text::constant_string, rest)?
+            }
             Code::AsmOperands | Code::AsmInput => self.asm(code, rest, depth)?,
             Code::VarLocation => self.var_location(rest, depth)?,
             Code::Number | Code::DebugName => self.rest_of_expr(Kind::Word, SIGNIFICANT, rest)?,

@@ -110,6 +110,14 @@ pub(super) fn name(input: Input<'_>) -> Option<Input<'_>> {
     }
 }
 
+/// The input after the text of a `const_string`, which may have several lines.
+pub(super) fn constant_string(input: Input<'_>) -> Option<Input<'_>> {
+    string_before(input, |after| {
+        let closed = after.iter().take_while(|&&byte| byte == b')').count();
+        closed > 0 && after.get(closed).is_none_or(u8::is_ascii_whitespace)
+    })
+}
+
 /// The input after the template of an `asm_operands`, which `("=r") 0 [` follows.
 pub(super) fn template(input: Input<'_>) -> Option<Input<'_>> {
     string_before(input, |after| {

@@ -120,6 +120,8 @@ fn constants_can_be_made_again_but_flags_are_a_value() {
             ("$eax = COPY $ecx", "$eax = MOV32ri 0", SAME),
             ("$eax = COPY $ecx", "$eax = MOV32ri 1", DIFFERS),
             ("$eax = COPY $ecx", "$eax = MOV32r0 implicit-def $eflags", DIFFERS),
+            ("$ecx = MOV32r0", "$ecx = XOR32rr undef $ecx, undef $ecx,", SAME),
+            ("$ecx = MOV32r0", "$ecx = XOR32rr undef $ecx, undef $edx,", UNKNOWN),
             ("SETCCr 4", "SETCCr 5", DIFFERS),
         ],
     );
@@ -326,6 +328,9 @@ fn a_spill_slot_is_a_register_but_a_variable_is_memory() {
     let [whole, half] =
         [format!("MOV64mr {place}, $rdi"), format!("MOV32mr {place}, $edi")].map(|it| spilled(&it));
     check(slot("spill-slot"), code, &[(code, &whole, SAME), (code, &half, DIFFERS)]);
+    let smaller =
+        |code: &str| mir("stack:\n  - { id: 0, type: spill-slot, size: 4, alignment: 4 }\n", code);
+    check(smaller, code, &[(code, &whole, DIFFERS)]);
     check(slot("default"), code, &[(code, &whole, DIFFERS)]);
 }
 
@@ -336,4 +341,55 @@ fn what_the_caller_is_owed_is_checked() {
     let through = |register| format!("{register} = COPY $rdi; $rax = COPY {register}");
     let own = through("$rbx");
     check(body, code, &[(&own, &through("$rcx"), SAME), (&own, &through("$r12"), DIFFERS)]);
+}
+
+#[test]
+fn a_load_of_a_constant_can_be_repeated_but_not_hoisted() {
+    let load = "$rax = MOV64rm $rdi, 8, $rsi, 0, $noreg :: (load (s64) from jump-table)";
+    let test = "JCC_1 %bb.2, 7, implicit $eflags";
+    let code = format!("bb.0:; {test}; bb.1:; {load}; MFENCE; RET 0, $rax; bb.2:; RET 0");
+    check(
+        body,
+        &code,
+        &[
+            ("MFENCE", &format!("MFENCE; {load}"), SAME),
+            (&format!("{test}; bb.1:; {load}"), &format!("{load}; {test}; bb.1:"), UNKNOWN),
+        ],
+    );
+    let dead = "(set (reg:SI 90) (mem/u/c:SI (reg:DI 5 di))); (use";
+    check(rtl, "(use (reg/i:SI 0 ax))", &[("(use", dead, UNKNOWN)]);
+}
+
+#[test]
+fn a_second_return_sees_what_later_calls_did() {
+    let [save, jump] =
+        ["@_setjmp", "@g"].map(|it| format!("CALL64pcrel32 {it}, csr_64, implicit $rsp"));
+    let code = format!(
+        "bb.0:; %0:gr32 = COPY $edi; {save}, implicit-def $eflags; JCC_1 %bb.2, 5, implicit $eflags;
+        bb.1:; {jump}; RET 0; bb.2:; $eax = COPY %0; RET 0, $eax"
+    );
+    check(body, &code, &[("%0", "%4", SAME), ("bb.1:", "bb.1:; %0:gr32 = MOV32ri 0", DIFFERS)]);
+    // A hard register is restored, and a virtual one may be in memory.
+    let changed = code.replace("bb.1:", "bb.1:; %0:gr32 = MOV32ri 0");
+    let hard = changed.replace("%0:gr32", "$ebx").replace("%0", "$ebx");
+    check(body, &hard, &[("$ebx", "$r12d", SAME), (&hard, &changed, UNKNOWN)]);
+}
+
+#[test]
+fn details_that_change_the_code_are_not_lost() {
+    let refused = |before: &str, from: &str, to: &str, read: fn(&str) -> Function| {
+        assert!(before.contains(from));
+        assert_ne!(
+            equivalent(&read(before), &read(&before.replace(from, to))),
+            Verdict::Equivalent,
+            "{to}"
+        );
+    };
+    let got = "$rax = MOV64rm $rip, 1, $noreg, target-flags(x86-gotpcrel) @g, $noreg :: (load (s64) from got)";
+    refused(&format!("{got}; RET 0, $rax"), "target-flags(x86-gotpcrel) ", "", body);
+    refused("$eax = MOV32rm $rdi, 1, $noreg, 0, $noreg; RET 0, $eax", "$rdi", "$edi", body);
+    refused("(set (mem:SI (reg:DI 5 di)) (const_int 0))", "reg:DI", "reg:SI", rtl);
+    let asm = "INLINEASM &\"\", 1, 11, def early-clobber renamable $rax, 9, renamable $rdi; RET 0";
+    refused(asm, "$rdi", "$edi", body);
+    refused(asm, "early-clobber ", "", body);
 }

@@ -62,5 +62,6 @@ fn folders_are_paired_by_name() {
     assert!(sandbox.read("old/f.rtl") != sandbox.read("new/f.rtl"));
     sandbox.run("regraft check --against old new").ok();
     sandbox.write("old/g.rtl", sandbox.read("loops.x86_64.asmcons"));
-    sandbox.run("regraft check --against old new").fails(2, &["new/g.rtl"]);
+    sandbox.run("regraft check --against old new").fails(1, &["7 equivalent, 7 differ"]);
+    sandbox.run("regraft check --against old new/f.rtl").fails(2, &["only with a folder"]);
 }

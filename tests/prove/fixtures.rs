@@ -67,3 +67,11 @@ fn no_pass_is_rejected() {
         assert!(changed >= least, "{passes} changed {changed}");
     }
 }
+
+#[test]
+fn an_insn_that_describes_the_frame_must_go_on_doing_so() {
+    let whole = text(std::fs::read(fixture("rtl/pressure.x86_64.final")).unwrap());
+    let [before, after] = [whole.clone(), whole.replacen("(insn/f", "(insn", 1)]
+        .map(|text| functions(&parse("f.final", text).unwrap()).next().unwrap());
+    assert_ne!(equivalent(&before, &after), Verdict::Equivalent);
+}

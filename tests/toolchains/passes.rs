@@ -28,9 +28,9 @@ fn keep_behaviour(target: Target) {
         sandbox.run(&format!("{gcc} -O2 -o plain.o")).ok();
         let expected = target.run(&sandbox, driver, "plain.o");
         for (passes, compile) in [
-            ("resequence-moves<after=reload>,resequence-moves", &gcc),
+            ("resequence-moves,resequence-moves<after=rtl_dce>", &gcc),
             (
-                "lower-phis,resequence-moves<after=virtregrewriter>,resequence-moves",
+                "lower-phis,resequence-moves,resequence-moves<before=postrapseudos>",
                 &format!("{clang} {}", clang::VERIFY),
             ),
         ] {
@@ -76,6 +76,15 @@ fn llc_finishes_lowered_phis() {
         .run("regraft inject new.mir -- llc-22 -verify-machineinstrs -filetype=obj -o new.o")
         .ok();
     assert_eq!(X86_64.run(&sandbox, "gcc", "new.o"), X86_64.run(&sandbox, "gcc", "plain.o"));
+
+    for early in [
+        "inject new.mir --after finalize-isel -- llc-22 -o early.s".to_owned(),
+        format!("cc -p lower-phis --after finalize-isel -- {compile} -O2"),
+    ] {
+        sandbox
+            .run(&format!("regraft {early}"))
+            .fails(2, &["LLVM needs SSA form after finalize-isel"]);
+    }
 }
 
 fn prove_guards_filters_and_inject() {

@@ -1,6 +1,6 @@
 //! `regraft check --against`.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::io::Write;
 use std::path::Path;
 
@@ -34,13 +34,24 @@ pub fn run(before: &Path, inputs: &Inputs, format: Format) -> Result<u8> {
     };
     let mut judge = Judge { format, out: Output::create(None)?, counts: [0; 3] };
     let open = |path: &Path| inputs.selection.open(path);
-    if before.is_dir() && after.is_dir() {
-        let files = [inputs::dumps_in(before)?, inputs::dumps_in(after)?].into_iter().flatten();
-        for name in std::collections::BTreeSet::from_iter(files.map(|file| file.relative)) {
-            judge.dumps(&open(&before.join(&name))?, &open(&after.join(&name))?)?;
+    match [before, after].map(|path| path.is_dir()) {
+        [true, true] => {
+            let files = [inputs::dumps_in(before)?, inputs::dumps_in(after)?].into_iter().flatten();
+            for name in BTreeSet::from_iter(files.map(|file| file.relative)) {
+                match [before, after].map(|folder| folder.join(&name)) {
+                    [old, new] if old.exists() && new.exists() => {
+                        judge.dumps(&open(&old)?, &open(&new)?)?
+                    }
+                    [lone, lacking] if lone.exists() => judge.lone(&open(&lone)?, &lacking)?,
+                    [lacking, lone] => judge.lone(&open(&lone)?, &lacking)?,
+                }
+            }
         }
-    } else {
-        judge.dumps(&open(before)?, &open(after)?)?;
+        _ if before == "-" && after == "-" => {
+            return Err(Error::new("only one of the two can be standard input"));
+        }
+        [false, false] => judge.dumps(&open(before)?, &open(after)?)?,
+        _ => return Err(Error::new("a folder can be compared only with a folder")),
     }
     judge.out.commit()?;
     if let Some(status) = inputs.selection.filter.nothing_found() {
@@ -75,6 +86,11 @@ impl Judge {
         let mut removed: Vec<_> = waiting.into_values().flatten().collect();
         removed.sort_by_key(|listing| listing.line());
         removed.into_iter().try_for_each(|listing| self.add(listing, &lacking(after)))
+    }
+
+    fn lone(&mut self, dump: &Dump, lacking: &Path) -> Result<()> {
+        let verdict = Verdict::differs(format!("there is no `{}`", lacking.display()));
+        dump.listings().try_for_each(|listing| self.add(listing, &verdict))
     }
 
     fn add(&mut self, listing: Listing<'_>, verdict: &Verdict) -> Result<()> {

@@ -76,7 +76,7 @@ pub fn run(options: &Options) -> Result<u8> {
     let status = options.compilation.compiler()?.launch(&plan, &mut |compiled| {
         warn(&compiled);
         if options.verbose {
-            summaries(&compiled, |_| true)
+            summaries(&compiled, |reports| !has_failed(reports))
                 .for_each(|summary| output::status(format_args!("{}: {summary}", compiled.source)));
         }
         options.report.iter().try_for_each(|path| append(path, &compiled))
@@ -119,12 +119,13 @@ pub fn warn(compiled: &Compiled) {
             warning.help("give `--llvm-config`, and the tables are made from the compiler"),
         );
     }
-    let has_failed = |reports: &[&Report]| {
-        reports.iter().all(|report| report.outcome == Outcome::Skipped)
-            || reports.iter().any(|report| report.outcome == Outcome::Rejected)
-    };
     summaries(compiled, has_failed)
         .for_each(|summary| output::warning(format_args!("{source}: {summary}")));
+}
+
+fn has_failed(reports: &[&Report]) -> bool {
+    reports.iter().all(|report| report.outcome == Outcome::Skipped)
+        || reports.iter().any(|report| report.outcome == Outcome::Rejected)
 }
 
 fn append(path: &Path, compiled: &Compiled) -> Result<()> {

@@ -6,7 +6,7 @@ use super::super::document::{Keys, id, spill_slots};
 use super::super::yaml::field;
 use crate::model::meaning::{Cell, Name};
 use crate::model::{Effects, Function, InsnId};
-use crate::syntax::parser::{after, contains};
+use crate::syntax::parser::{after, contains, leading_number};
 use crate::syntax::{Kind, Node, Role, Space};
 
 const SLOT: Role = Role::Numbered(Space::Slot);
@@ -14,10 +14,17 @@ const SLOT: Role = Role::Numbered(Space::Slot);
 pub(super) struct Frame<'f> {
     function: &'f Function,
     /// The spill slots that are only ever loaded and stored by name, so that no pointer reaches them.
-    cells: FxHashMap<&'f [u8], Cell>,
+    cells: FxHashMap<&'f [u8], Slot>,
     names: Names<'f>,
     /// The arguments on the stack that nothing changes.
     immutable: FxHashSet<&'f [u8]>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    pub cell: Cell,
+    pub bytes: u32,
+    pub alignment: u32,
 }
 
 impl<'f> Frame<'f> {
@@ -33,7 +40,20 @@ impl<'f> Frame<'f> {
                 }
             }
         }
-        let cells = slots.into_iter().zip((function.unit_count() as u32..).map(Cell)).collect();
+        let rows =
+            keys.rows("stack").filter(|&row| id(row).is_some_and(|id| slots.contains(id.text())));
+        let slot = |(row, cell): (Node<'f>, u32)| {
+            let [bytes, alignment] =
+                [("size", "size="), ("alignment", "align=")].map(|(key, in_log)| {
+                    let text = field(row, key)
+                        .map(Node::text)
+                        .or_else(|| after(row.text(), in_log.as_bytes()));
+                    text.and_then(leading_number).unwrap_or(0)
+                });
+            Some((id(row)?.text(), Slot { cell: Cell(cell), bytes, alignment }))
+        };
+        let cells =
+            rows.take(slots.len()).zip(function.unit_count() as u32..).filter_map(slot).collect();
 
         let names = if function.is_logged { logged_names(keys) } else { names(keys) };
         let is_immutable =
@@ -43,8 +63,9 @@ impl<'f> Frame<'f> {
         Self { function, cells, names, immutable }
     }
 
+    /// One more than the highest cell of a slot.
     pub(super) fn cell_count(&self) -> usize {
-        self.cells.len()
+        self.cells.values().map(|slot| slot.cell.0 as usize + 1).max().unwrap_or(0)
     }
 
     /// Adds a leaf to a name. A numbered one stands for what its table says of it.
@@ -56,8 +77,8 @@ impl<'f> Frame<'f> {
         }
     }
 
-    /// The cell that an instruction loads or stores, if it is a slot's.
-    pub(super) fn cell(&self, insn: InsnId) -> Option<Cell> {
+    /// The slot that an instruction loads or stores, if that is a cell.
+    pub(super) fn slot(&self, insn: InsnId) -> Option<Slot> {
         self.function[insn].is(Effects::SPILL | Effects::RELOAD).then_some(())?;
         self.cells.get(only_slot(self.function, insn)?.text()).copied()
     }
@@ -68,7 +89,7 @@ impl<'f> Frame<'f> {
             && operand.children().any(|it| it.role() == SLOT && self.cells.contains_key(it.text()))
     }
 
-    /// Whether a load gives the same wherever it stands, and cannot trap.
+    /// Whether a load gives the same wherever it stands.
     pub(super) fn is_constant(&self, memory: Node<'f>) -> bool {
         let marks =
             ["from constant-pool", "from got", "from jump-table", "dereferenceable invariant"];

@@ -106,7 +106,7 @@ impl<'f> Interpreter<'f> {
 
 impl meaning::Interpreter for Interpreter<'_> {
     fn cell_count(&self) -> usize {
-        self.function.unit_count() + self.frame.cell_count()
+        self.function.unit_count().max(self.frame.cell_count())
     }
 
     fn boundary(&self) -> Boundary {

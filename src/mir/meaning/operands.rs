@@ -16,6 +16,8 @@ pub(super) struct Operands {
     pub details: u64,
     /// Among the explicit ones, the position of an x86 address.
     pub address: Option<usize>,
+    /// Whether one undefined register is read twice.
+    pub repeats: bool,
 }
 
 impl Operands {
@@ -31,8 +33,9 @@ impl<'f> Interpreter<'f> {
         all.explicit.clear();
         all.implicit.clear();
         all.results.clear();
-        (all.details, all.address) = (0, None);
+        (all.details, all.address, all.repeats) = (0, None, false);
         let mut registers = function[insn].operands().peekable();
+        let mut flags = None;
         let mut address_starts = self.x86_address(insn);
         for node in function.syntax(insn).children().filter(|node| node.role().matters()) {
             if address_starts.take_if(|first| first.id() == node.id()).is_some() {
@@ -40,12 +43,19 @@ impl<'f> Interpreter<'f> {
             }
             match (node.kind(), registers.next_if(|&next| function[next].node == node.id())) {
                 (_, Some(operand)) => self.register(insn, operand, &mut all, terms),
-                (Kind::Operand, _) => all.explicit.extend(self.constant(insn, node, terms)),
+                (Kind::Operand, _) => {
+                    all.explicit.extend(self.constant(insn, node, flags.take(), terms))
+                }
+                (Kind::Flag, _) if node.text().starts_with(b"target-flags") => flags = Some(node),
                 (Kind::Flag | Kind::Opaque, _) if !is_promise(node.text()) => all.note(node.text()),
                 _ => {}
             }
         }
         all.address = all.address.filter(|&at| collapse(&mut all.explicit, at, terms).is_some());
+        let word = self.function.target.map_or(64, |target| 8 * target.word);
+        if all.address.is_some_and(|at| all.explicit[at].bits < word) {
+            all.note(b"short address");
+        }
         self.operands = all;
     }
 
@@ -67,6 +77,13 @@ impl<'f> Interpreter<'f> {
                 all.note(leaf.text());
             }
         }
+        // A template spells an operand by its size.
+        if function[insn].is(Effects::ASM) {
+            all.note(&self.registers.bits(id).min(64).to_le_bytes());
+        }
+        if operand.access.contains(Access::EARLY) && !is_implicit {
+            all.note(b"early");
+        }
         if operand.writes() {
             return all.results.push(id);
         }
@@ -79,6 +96,7 @@ impl<'f> Interpreter<'f> {
             })
         {
             all.note(b"again");
+            all.repeats = true;
         }
         let value = match self.is_spoilt(insn, id) {
             true => Slice::low(Terms::UNDEFINED, self.registers.bits(id)),
@@ -121,7 +139,14 @@ impl<'f> Interpreter<'f> {
     }
 
     /// The value of an operand that is no register, unless it only names a block to go to.
-    fn constant(&self, insn: InsnId, operand: Node<'f>, terms: &mut Terms) -> Option<Slice> {
+    /// Its `flags` choose a relocation, which is not linear in the offset.
+    fn constant(
+        &self,
+        insn: InsnId,
+        operand: Node<'f>,
+        flags: Option<Node<'f>>,
+        terms: &mut Terms,
+    ) -> Option<Slice> {
         let number = |leaf: Node<'_>| {
             let text = lossy(leaf.text());
             let signed = text.parse::<i64>().or_else(|_| text.replace(' ', "").parse());
@@ -129,15 +154,14 @@ impl<'f> Interpreter<'f> {
         };
         let may_branch =
             self.function[insn].is(Effects::TERMINATOR | Effects::ASM | Effects::UNKNOWN);
-        let (mut name, mut offset, mut has_flags) = (None, 0, false);
+        let (mut name, mut offset) = (flags.map(|flags| Name::of(flags.text())), 0);
         for leaf in operand.children().filter(|leaf| leaf.role().matters()) {
-            has_flags |= leaf.text().starts_with(b"target-flags");
             match (leaf.kind(), leaf.text(), number(leaf)) {
                 (Kind::Block, ..) if may_branch => return None,
                 // The number of a metadata node, such as an asm's place in the source.
                 (_, [b'!', ..], _) => return None,
                 (_, b"$noreg" | b"_", _) if operand.tag() & REGISTER == 0 => {}
-                (.., Some(number)) if !has_flags => offset = number as u64,
+                (.., Some(number)) if flags.is_none() => offset = number as u64,
                 _ => name = Some(self.frame.extend(name.unwrap_or(Name::of(b"@")), leaf)),
             }
         }

@@ -28,6 +28,8 @@ pub(super) struct Operation {
     pub clears: bool,
     /// A slot that takes the first result, with the offset and the bits that do.
     pub slot: Option<(Cell, u32, u32)>,
+    /// A constant that it loads, from an address that may not be good everywhere.
+    pub risk: Option<Slice>,
 }
 
 impl<'f> Interpreter<'f> {
@@ -46,8 +48,15 @@ impl<'f> Interpreter<'f> {
         // This suffix only says that an addition could be made an `or`.
         let opcode = opcode.strip_suffix(b"_DB").unwrap_or(opcode);
         let (name, nature) = (Name::of(opcode), Nature::Operation);
-        let mut operation =
-            Operation { name, nature, effects, result: None, clears: false, slot: None };
+        let mut operation = Operation {
+            name,
+            nature,
+            effects,
+            result: None,
+            clears: false,
+            slot: None,
+            risk: None,
+        };
         if !self.bypass_memory(insn, opcode, &mut operation, terms, &mut meaning.ways) {
             self.refine(opcode, &mut operation, terms, &mut meaning.ways);
         }
@@ -56,13 +65,16 @@ impl<'f> Interpreter<'f> {
             let orderings = memory.into_iter().flat_map(Node::children).filter_map(ordering);
             operation.name = orderings.fold(operation.name, Name::with);
         }
+        let results = &self.operands.results;
+        // An instruction that has no result is there for something else.
         let is_ordered = operation.effects.intersects(ORDERED)
-            || self.operands.results.iter().any(|&result| self.registers.is_ordered(result));
-        let loads = operation.effects.contains(Effects::LOAD)
-            && !is_ordered
-            && !memory.is_some_and(|memory| self.frame.is_constant(memory));
+            || results.is_empty() && operation.slot.is_none()
+            || results.iter().any(|&result| self.registers.is_ordered(result));
+        let loads = operation.effects.contains(Effects::LOAD) && !is_ordered;
+        meaning.risks.extend(operation.risk);
         let operands = &self.operands;
-        let memory = loads.then(|| Slice::whole(terms.read(Cell::MEMORY, None)));
+        let is_changing = loads && !memory.is_some_and(|memory| self.frame.is_constant(memory));
+        let memory = is_changing.then(|| Slice::whole(terms.read(Cell::MEMORY, None)));
         let mut inputs =
             terms.inputs(operands.explicit.iter().chain(&operands.implicit).copied().chain(memory));
         let name = operation.name.and(operands.details);
@@ -130,6 +142,12 @@ impl<'f> Interpreter<'f> {
                         [place].into_iter().chain(stored.map(|it| it.at_most(bits))).collect();
                     it.name = Name::of(family.as_bytes());
                     return;
+                }
+                Sense::Cancels => {
+                    if self.operands.repeats || matches!(values[..], [a, b] if is_same(a, b, terms))
+                    {
+                        (it.result, it.clears) = (Some(Slice::low(Terms::ZERO, 32)), true);
+                    }
                 }
                 Sense::Commutative => it.nature = Nature::Commutative,
                 Sense::FoldedFrom(_) | Sense::Swap => {}

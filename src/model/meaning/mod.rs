@@ -144,6 +144,8 @@ pub(crate) enum Goal {
     Next,
     Edge(EdgeId),
     Caller,
+    /// To just after a call that returns a second time.
+    Again(InsnId),
 }
 
 /// The cells that code outside a function reads although no operand says so, each with its bits.

@@ -81,6 +81,12 @@ impl<'v> Claims<'v> {
         self.budget == 0
     }
 
+    /// Takes a step, and returns whether more may be taken.
+    pub(super) fn spend(&mut self) -> bool {
+        self.budget = self.budget.saturating_sub(1);
+        !self.is_exhausted()
+    }
+
     pub(super) fn holds(&mut self, values: Pair) -> bool {
         let Some(root) = self.claim(values) else { return true };
         while !self.claims[root as usize].has_failed
@@ -116,13 +122,13 @@ impl<'v> Claims<'v> {
     }
 
     pub(super) fn is_refuted(&mut self, values: Pair) -> bool {
-        self.budget = self.budget.saturating_sub(1);
+        self.spend();
         let known = self.settle(values).and_then(|values| self.known.get(&values));
         known.is_some_and(|&claim| self.claims[claim as usize].has_failed)
     }
 
     fn claim(&mut self, values: Pair) -> Option<u32> {
-        self.budget = self.budget.saturating_sub(1);
+        self.spend();
         let values = self.settle(values)?;
         Some(*self.known.entry(values).or_insert_with(|| {
             self.queue.push_back(self.claims.len() as u32);

@@ -62,8 +62,7 @@ impl<'a> Explainer<'a> {
 
     pub(super) fn new_risk(&self, term: TermId) -> Verdict {
         let origin = self.walk.values.origin(term);
-        let reason =
-            "this may trap, and the first function does not do it between the same effects";
+        let reason = "this may trap, and the first function has not done it by then";
         verdict(false, self.finding(reason, origin.insn, None, &self.walk.way_to(origin.stretch)))
     }
 
@@ -79,7 +78,14 @@ impl<'a> Explainer<'a> {
                 &self.walk.way_to(stretch),
             )
         });
-        let [before, after] = last.map(|value| Some(self.describe(value)));
+        let [before, mut after] = last.map(|value| self.describe(value));
+        if before == after {
+            after = "the same text, where an attribute or a declaration that it names is another"
+                .into();
+        }
+        let upper = last.iter().map(|value| value.offset).max().filter(|&offset| offset > 0);
+        let part = upper.map(|offset| format!("from bit {offset} on, ")).unwrap_or_default();
+        let [before, after] = [before, after].map(|text| Some(format!("{part}{text}")));
         verdict(self.shows_difference(&chain, last), Finding { before, after, ..finding })
     }
 
@@ -100,16 +106,22 @@ impl<'a> Explainer<'a> {
     /// Blames the instruction that made the second value, if it is the first's with another constant.
     fn at_maker(&self, values: Pair) -> Option<Finding> {
         let terms = &self.walk.values.terms;
-        let [before, after] = SIDES.map(|side| {
-            let is_understood = match terms[values[side].term] {
-                Term::Apply { inputs, .. } => terms[inputs].is_empty(),
-                term => matches!(term, Term::Sum { .. }),
-            };
-            let insn = self.walk.values.origin(values[side].term).insn.filter(|_| is_understood);
-            insn.map(|insn| self.functions[side].opcode(insn))
+        let origins = values.map(|value| self.walk.values.origin(value.term));
+        let insns = [origins[BEFORE].insn?, origins[AFTER].insn?];
+        let is_understood = |value: Slice| match terms[value.term] {
+            Term::Apply { inputs, .. } => terms[inputs].is_empty(),
+            term => matches!(term, Term::Sum { .. }),
+        };
+        let [old, new] = SIDES.map(|side| match values.into_iter().all(is_understood) {
+            true => self.functions[side].opcode(insns[side]).into_owned(),
+            false => self.functions[side].brief(insns[side]),
         });
-        let origin = self.walk.values.origin(values[AFTER].term);
-        let way = (before? == after?).then(|| self.walk.way_to(origin.stretch))?;
+        let is_twin = old == new
+            && (origins[BEFORE].stretch == origins[AFTER].stretch
+                || values.into_iter().all(is_understood));
+        let origin =
+            Some(origins[AFTER]).filter(|origin| is_twin && usize::from(origin.side) == AFTER)?;
+        let way = self.walk.way_to(origin.stretch);
         Some(self.finding("this computes another value", origin.insn, None, &way))
     }
 
@@ -170,6 +182,7 @@ impl<'a> Explainer<'a> {
                 let block = match self.walk.start(origin.stretch) {
                     Position::Edge(edge) => self.functions[AFTER][edge].to,
                     Position::At(block, _) => block,
+                    Position::Returning(call) => self.functions[AFTER][call].block,
                 };
                 format!(
                     "what reaches {}, where paths join",
@@ -183,7 +196,7 @@ impl<'a> Explainer<'a> {
                 format!("whatever {maker} leaves there")
             }
             _ if value.term == Terms::ZERO => "zero".to_owned(),
-            _ if origin.insn.is_none() => "what the unwinder leaves there".to_owned(),
+            _ if origin.insn.is_none() => "what the unwinder or `longjmp` leaves there".to_owned(),
             _ => format!("a value from {maker}"),
         }
     }
@@ -213,7 +226,9 @@ impl<'a> Explainer<'a> {
         {
             blocks.truncate(last + 1);
         }
-        let end = blocks.last().map(|&block| function[block].last);
+        let end = blocks.last().map(|&block| {
+            function.last_insn(block).map_or(function[block].first, |last| function[last].node)
+        });
         let node = operand.map(|it| function[it].node).or(insn.map(|it| function[it].node)).or(end);
         Finding {
             reason: reason.to_owned(),

@@ -13,6 +13,7 @@
 mod census;
 mod claims;
 mod explain;
+mod risks;
 mod side;
 mod sums;
 mod values;
@@ -181,7 +182,7 @@ fn prove(functions: [&Function; 2]) -> Result<(), Verdict> {
             return Err(Explainer::new(functions, &walk).refutation(obligation, refutation));
         }
     }
-    match risks.iter().find_map(|risks| risks.first_new(&mut claims)) {
+    match risks::first_new(risks, &mut claims) {
         _ if claims.is_exhausted() => Err(explain::too_large()),
         Some(term) => Err(Explainer::new(functions, &walk).new_risk(term)),
         None => Ok(()),

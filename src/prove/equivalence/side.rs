@@ -5,8 +5,10 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::values::Values;
-use crate::model::meaning::{Effect, Goal, Interpreter, Meaning, Sign, Slice, Way};
-use crate::model::{BlockId, EdgeId, Function, InsnId};
+use crate::model::meaning::{
+    Cell, Effect, Goal, Interpreter, Meaning, Name, Nature, Sign, Slice, Terms, Way,
+};
+use crate::model::{BlockId, EdgeId, Effects, Function, InsnId};
 
 /// Where control is in one function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +16,8 @@ pub(super) enum Position {
     Edge(EdgeId),
     /// Before the block's instruction with this index, or after its last.
     At(BlockId, usize),
+    /// In a call, as it returns a second time.
+    Returning(InsnId),
 }
 
 impl Position {
@@ -46,6 +50,7 @@ pub(super) struct Side<'f> {
     function: &'f Function,
     /// For each block, the first function's that it is known to be.
     originals: Vec<Option<BlockId>>,
+    returning_twice: Vec<InsnId>,
 }
 
 impl<'f> Side<'f> {
@@ -61,6 +66,7 @@ impl<'f> Side<'f> {
             index,
             function,
             originals: originals(first, function),
+            returning_twice: function.returning_twice(),
         })
     }
 
@@ -73,6 +79,7 @@ impl<'f> Side<'f> {
     fn reach(&self, goal: Goal) -> Option<Position> {
         match (goal, self.position) {
             (Goal::Edge(edge), _) => Some(Position::Edge(edge)),
+            (Goal::Again(call), _) => Some(Position::Returning(call)),
             (Goal::Next, Position::At(block, index)) => Some(Position::At(block, index + 1)),
             _ => None,
         }
@@ -93,12 +100,19 @@ impl<'f> Side<'f> {
             }
             values.assign(self.index, &self.meaning.writes);
             self.risks.extend(&self.meaning.risks);
-            let Position::Edge(edge) = self.position else {
-                let goal = self.meaning.ways.first().map_or(Goal::Next, |way| way.to);
-                self.position = self.reach(goal)?;
-                continue;
+            let block = match self.position {
+                Position::Edge(edge) => function[edge].to,
+                Position::Returning(call) => {
+                    self.position = Position::At(function[call].block, call.index() + 1);
+                    self.entered.push(function[call].block);
+                    return None;
+                }
+                Position::At(..) => {
+                    let goal = self.meaning.ways.first().map_or(Goal::Next, |way| way.to);
+                    self.position = self.reach(goal)?;
+                    continue;
+                }
             };
-            let block = function[edge].to;
             self.position = Position::start_of(block, function);
             self.entered.push(block);
             if function.predecessors(block).len() + usize::from(block.index() == 0) > 1 {
@@ -113,7 +127,13 @@ impl<'f> Side<'f> {
         let (insn, terms, meaning) = (self.insn(), &mut values.terms, &mut self.meaning);
         match (self.position, insn) {
             (Position::Edge(edge), _) => self.interpreter.edge(edge, terms, meaning),
-            (_, Some(insn)) => self.interpreter.insn(insn, terms, meaning),
+            (Position::Returning(_), _) => restore_registers(terms, meaning),
+            (_, Some(insn)) => {
+                self.interpreter.insn(insn, terms, meaning);
+                if self.function[insn].is(Effects::CALL) && !self.returning_twice.is_empty() {
+                    add_second_returns(&self.returning_twice, &mut meaning.ways);
+                }
+            }
             (Position::At(block, _), None) => {
                 self.interpreter.ways_on(block, &mut meaning.ways);
                 meaning.run_out(terms);
@@ -141,6 +161,21 @@ impl<'f> Side<'f> {
         let old = onward.take(function.blocks().len()).find_map(|it| self.originals[it.index()]);
         (old.is_some() || !is_guess).then_some((sign, old))
     }
+}
+
+fn add_second_returns(calls: &[InsnId], ways: &mut Vec<Way>) {
+    ways.extend(ways.is_empty().then_some(Way::nth(0, Goal::Next)));
+    let sign = |position: u32| Sign::Named(Name::of(b"again").and(position));
+    ways.extend((0..).zip(calls).map(|(it, &call)| Way { sign: sign(it), to: Goal::Again(call) }));
+}
+
+/// A second return finds memory, slots and virtual registers as the latest call left them, and hard
+/// registers as the first return did. Whatever is claimed of two hard registers here is claimed for
+/// the first return too, so they can all count as equal.
+fn restore_registers(terms: &mut Terms, meaning: &mut Meaning) {
+    let inputs = terms.inputs([]);
+    let restored = terms.apply(Name::of(b"restored"), inputs, Nature::Doubt);
+    meaning.writes.extend((0..Cell::MEMORY.0).map(|cell| (Cell(cell), restored)));
 }
 
 /// Blocks go by their numbers, or by their positions if they have only been renumbered.

@@ -6,11 +6,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::claims::Claims;
+use super::risks::Risks;
 use super::side::{Position, Side};
 use super::values::{Stretch, Values};
 use super::{AFTER, BEFORE, PROOF_CAP, SIDES};
-use crate::model::meaning::{Boundary, Cell, Effect, EffectKind, Goal, Slice, TermId};
+use crate::model::meaning::{Boundary, Cell, Effect, EffectKind, Goal, Slice};
 use crate::model::{BlockId, Function, InsnId};
 
 /// A pair of effects: where they are, and their instructions unless they end a block.
@@ -25,21 +25,6 @@ pub(super) struct Site {
 pub(super) struct Obligation {
     pub values: [Slice; 2],
     pub site: Site,
-}
-
-/// What both sides compute between two effects that may trap.
-pub(super) struct Risks([Vec<Slice>; 2]);
-
-impl Risks {
-    /// The first that only the second function has.
-    pub(super) fn first_new(&self, claims: &mut Claims<'_>) -> Option<TermId> {
-        let Self([before, after]) = self;
-        let is_new = |&(position, &new): &(usize, &Slice)| {
-            let (earlier, later) = before.split_at(position.min(before.len()));
-            !later.iter().chain(earlier).any(|&old| claims.holds([old, new]))
-        };
-        after.iter().enumerate().find(is_new).map(|(_, new)| new.term)
-    }
 }
 
 /// Why the walk cannot go on.
@@ -147,7 +132,8 @@ impl<'f> Walk<'f> {
         loop {
             let effects = self.sides.each_mut().map(|side| side.advance(&mut self.values));
             let risks = self.sides.each_mut().map(|side| std::mem::take(&mut side.risks));
-            self.risks.extend((!risks[AFTER].is_empty()).then_some(Risks(risks)));
+            self.risks
+                .extend(risks.iter().any(|it| !it.is_empty()).then_some(Risks(stretch, risks)));
             let site = Site { stretch, insns: self.sides.each_ref().map(Side::insn) };
             match effects {
                 _ if self.steps() > PROOF_CAP => return Err(Parting::TooLarge),

@@ -60,14 +60,16 @@ impl<'f> Statement<'_, 'f> {
     fn load(&mut self, memory: Node<'f>) -> Slice {
         let head = Head::of(memory);
         let address = self.address(memory);
-        // `/u` marks memory that never changes, and `/c` an access that cannot trap.
+        // `/u` marks memory that never changes.
         let is_read = !head.has_flag(b'u') || head.has_flag(b'v');
         let state = is_read.then(|| Slice::whole(self.terms.read(Cell::MEMORY, None)));
         let inputs = self.terms.inputs([address].into_iter().chain(state));
         let name = self.memory_name(Name::of(b"load"), memory);
         let value =
             Slice::low(self.terms.apply(name, inputs, Nature::Operation), self.bits(memory));
-        self.risk(!head.has_flag(b'c'), value)
+        // `/c` says that it cannot trap, which may hold only behind a test of the address.
+        let is_fixed = || memory.subtree().all(|node| Code::of(node) != Code::Reg);
+        self.risk(!(head.has_flag(b'c') && is_fixed()), value)
     }
 
     fn risk(&mut self, may_trap: bool, value: Slice) -> Slice {
@@ -80,6 +82,8 @@ impl<'f> Statement<'_, 'f> {
         let layout = memory.child(Kind::Memory).and_then(|attributes| attributes.child(Kind::Word));
         let space = layout.and_then(|layout| after(layout.text(), b"AS"));
         let name = space.into_iter().fold(name.with(head.mode()), Name::with);
+        let width = memory.child(Kind::Expr).map(|address| self.bits(address));
+        let name = width.filter(|&bits| bits < self.owner.word()).into_iter().fold(name, Name::and);
         if head.has_flag(b'v') { name.with(b"volatile") } else { name }
     }
 

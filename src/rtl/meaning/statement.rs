@@ -63,7 +63,8 @@ impl<'s, 'f> Statement<'s, 'f> {
             || !parts(pattern).any(|part| matches!(Code::of(part), Code::Set | Code::Clobber));
         let token = is_ordered.then(|| terms.add(Term::Token));
         let is_fixed = is_stack || effects.intersects(Effects::ASM | Effects::OPAQUE);
-        let name = Name::of(if effects.contains(Effects::CALL) { item.head().0 } else { b"" });
+        let name = Name::of(if effects.contains(Effects::CALL) { item.head().0 } else { b"" })
+            .and(item.head().has_flag(b'f'));
         let mut statement = Self { owner, insn, terms, meaning, values, token, name, is_fixed };
         statement.pattern(item, pattern);
         if let Some(token) = token {

@@ -28,6 +28,8 @@ enum Row {
     Store(Forms, Variants),
     /// Each of two registers gets what the other had.
     Swap(Opcodes),
+    /// With one register twice, the first result is zero.
+    Cancels(Opcodes),
     Commutative(Opcodes),
     /// Pairs of branches, of which the second is taken exactly when the first is not.
     Opposite(Opcodes),
@@ -54,6 +56,7 @@ pub(crate) enum Sense {
         address: Formula,
     },
     Swap,
+    Cancels,
     Commutative,
     OppositeOf(&'static str),
     Reversible(u64),
@@ -149,6 +152,7 @@ impl Row {
             Self::Load(forms, variants) => accesses(false, forms, variants).collect(),
             Self::Store(forms, variants) => accesses(true, forms, variants).collect(),
             Self::Swap(opcodes) => each(opcodes, Sense::Swap),
+            Self::Cancels(opcodes) => each(opcodes, Sense::Cancels),
             Self::Commutative(opcodes) => each(opcodes, Sense::Commutative),
             Self::Reversible(bit, opcodes) => each(opcodes, Sense::Reversible(bit)),
             Self::Opposite(opcodes) => {

@@ -1,6 +1,8 @@
 //! The opcodes that have a known sense.
 
-use super::Row::{AgainstZero, Commutative, Folded, Load, Opposite, Reversible, Store, Sum, Swap};
+use super::Row::{
+    AgainstZero, Cancels, Commutative, Folded, Load, Opposite, Reversible, Store, Sum, Swap,
+};
 use super::{Forms, Senses};
 
 pub(in crate::target) static X86: Senses = Senses::new(&[
@@ -49,6 +51,7 @@ pub(in crate::target) static X86: Senses = Senses::new(&[
         PANDrr PORrr PXORrr PADDDrr PADDQrr",
     ),
     Swap("XCHG8rr XCHG16rr XCHG32rr XCHG64rr"),
+    Cancels("XOR32rr"),
     Folded("PUSH32r PUSH32rmm PUSH64r PUSH64rmm"),
     Reversible(1, "JCC_1"),
     AgainstZero("TEST8rr CMP8ri TEST16rr CMP16ri TEST32rr CMP32ri TEST64rr CMP64ri32"),

@@ -3,6 +3,7 @@
 use bytes::Bytes;
 
 use super::super::launch;
+use super::super::llvm::limits::check_form;
 use super::script;
 use crate::mir;
 use crate::model::Function;
@@ -43,6 +44,7 @@ impl launch::Live for Live {
     }
 
     fn script(&self, wanted: &Function, is_foreign: bool) -> Result<Vec<u8>, Fault> {
+        check_form(wanted, &self.point)?;
         script::write(&self.function, wanted, is_foreign)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::super::{Compiler, major};
 use crate::dump::Dump;
+use crate::mir::document::Keys;
 use crate::model::{Function, InsnId, Operand, Point, Side};
 use crate::source::{Error, Fault, Result};
 use crate::syntax::{Kind, Node};
@@ -28,6 +29,20 @@ pub(super) fn check_resumable(llc: &Compiler, dump: &Dump, point: &Point) -> Res
         return Err(error.help("capture before `greedy` or after `virtregrewriter`"));
     }
     Ok(())
+}
+
+/// Refuses a function that has left SSA form at a point, such as `after finalize-isel`, from which
+/// LLVM's passes rely on that form.
+pub(in super::super) fn check_form(function: &Function, point: &str) -> Result<(), Fault> {
+    let keys = Keys::of(&function.tree);
+    let has_left = keys.flag("isSSA") == Some(false) && keys.flag("noPhis") == Some(false);
+    let is_late = matches!(point, "before phi-node-elimination" | "after livevars");
+    match keys.get("isSSA").filter(|_| has_left && !is_late) {
+        Some(claim) => Err(claim.fault(format!(
+            "LLVM needs SSA form {point}; a function can leave it only before `phi-node-elimination`"
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// The first thing in a function that does not survive as text, and the way around it.

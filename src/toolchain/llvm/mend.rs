@@ -7,13 +7,14 @@ use std::path::Path;
 use memchr::memmem;
 use rustc_hash::FxHashSet;
 
+use super::super::launch::label;
 use super::limits;
 use crate::dump::{Dump, Listing};
 use crate::edit::{Edits, Splices};
 use crate::mir::document::{Keys, id};
 use crate::mir::is_plain_name;
 use crate::mir::yaml::{field, unquoted};
-use crate::model::{Function, InsnId};
+use crate::model::{Function, InsnId, Point};
 use crate::source::{Error, Fault, Result, Span, lossy};
 use crate::syntax::parser::contains;
 use crate::syntax::{Kind, Node, Noise, Role};
@@ -21,7 +22,7 @@ use crate::syntax::{Kind, Node, Noise, Role};
 const NO_LABEL: &[u8] = b"<mcsymbol >";
 
 /// Writes the dump as `llc` needs it. Returns whether any function lists call sites.
-pub(super) fn write(dump: &Dump, path: &Path) -> Result<bool> {
+pub(super) fn write(dump: &Dump, point: &Point, path: &Path) -> Result<bool> {
     let file =
         File::create(path).map_err(|cause| Error::io("cannot write a scratch file", cause))?;
     let mut out = BufWriter::new(file);
@@ -31,6 +32,7 @@ pub(super) fn write(dump: &Dump, path: &Path) -> Result<bool> {
     let mut has_call_sites = false;
     let work = |listing: Listing<'_>| {
         let function = listing.function()?;
+        limits::check_form(&function, &label(point)).map_err(|fault| listing.error(fault))?;
         match limits::obstacle(&function) {
             Some((fault, help)) => Err(listing.error(fault).help(help)),
             None => mend(function).map_err(|fault| listing.error(fault)),

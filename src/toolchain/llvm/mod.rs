@@ -1,6 +1,6 @@
 //! The route through LLVM: stop Clang or `llc` at a pass, and start `llc` there again.
 
-mod limits;
+pub(super) mod limits;
 pub(super) mod mend;
 mod options;
 pub(super) mod pipeline;
@@ -146,7 +146,7 @@ pub(super) fn inject(llc: &Compiler, dump: &Dump, point: Point) -> Result<Inject
     limits::check_resumable(llc, dump, &point)?;
     let folder = scratch()?;
     let path = folder.path().join("resumed.mir");
-    let has_call_sites = mend::write(dump, &path)?;
+    let has_call_sites = mend::write(dump, &point, &path)?;
     let mut wanted = dump.capture().map(|capture| capture.options.clone()).unwrap_or_default();
     wanted.extend(has_call_sites.then(|| "-emit-call-site-info".to_owned()));
     let mut command = llc.command.clone().with(options::to_replay(&llc.command, wanted)?);

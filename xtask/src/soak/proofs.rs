@@ -1,6 +1,6 @@
 //! Has the checker prove LLVM's own register allocation, and each function against itself.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
@@ -35,18 +35,16 @@ pub(super) fn run(sh: &Shell, subject: &Subject<'_>) -> Result<String> {
         quietly(compile.args(["-o", "/dev/null"]).args(dumps))?;
 
         let mut own = Vec::new();
-        for dump in GCC_PASSES.map(path).iter().chain([&before, &after]) {
+        // GCC dumps nothing of a source that has no functions.
+        let has_text = |dump: &&PathBuf| dump.metadata().is_ok_and(|file| file.len() > 0);
+        for dump in GCC_PASSES.map(path).iter().chain([&before, &after]).filter(has_text) {
             // Equal texts would not be examined.
             let text = sh
                 .read_file(dump)?
                 .replace("_BASIC_BLOCK)", "_BASIC_BLOCK )")
                 .replace("\nbody:", "\nbody: ");
             sh.write_file(path("twin"), &text)?;
-            own.extend(if text.is_empty() {
-                Vec::new()
-            } else {
-                judge(sh, subject, dump, &path("twin"))?
-            });
+            own.extend(judge(sh, subject, dump, &path("twin"))?);
         }
         Ok([judge(sh, subject, &before, &after)?, own])
     })?;
