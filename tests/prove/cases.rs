@@ -225,6 +225,10 @@ fn a_call_keeps_only_some_registers() {
         &[(code, &kept("$rbx"), SAME), (code, &kept("$rcx"), DIFFERS), ("@g", "@h", DIFFERS)],
     );
 
+    // This may be a global register variable.
+    check(body, &kept("$rbx"), &[("$rbx", "$r12", UNKNOWN)]);
+    check(body, &kept("renamable $rbx"), &[("$rbx", "$r12", SAME)]);
+
     let code = |flags| {
         let callee = format!("(symbol_ref:DI (\"g\") [flags {flags}])");
         format!(
@@ -371,7 +375,7 @@ fn a_second_return_sees_what_later_calls_did() {
     check(body, &code, &[("%0", "%4", SAME), ("bb.1:", "bb.1:; %0:gr32 = MOV32ri 0", DIFFERS)]);
     // A hard register is restored, and a virtual one may be in memory.
     let changed = code.replace("bb.1:", "bb.1:; %0:gr32 = MOV32ri 0");
-    let hard = changed.replace("%0:gr32", "$ebx").replace("%0", "$ebx");
+    let hard = changed.replace("%0:gr32", "renamable $ebx").replace("%0", "$ebx");
     check(body, &hard, &[("$ebx", "$r12d", SAME), (&hard, &changed, UNKNOWN)]);
 }
 

@@ -118,7 +118,7 @@ impl meaning::Interpreter for Interpreter<'_> {
         }
         let reserved = super::reserved(self.function, self.llvm).into_iter();
         let shared = reserved.flat_map(|register| self.registers.cells(register)).collect();
-        Boundary { shared, owed, results: Vec::new() }
+        Boundary { shared, is_guess: true, owed, results: Vec::new() }
     }
 
     fn insn(&mut self, insn: InsnId, terms: &mut Terms, meaning: &mut Meaning) {

@@ -153,6 +153,8 @@ pub(crate) enum Goal {
 pub(crate) struct Boundary {
     /// What callees and the caller may read at any time, such as the stack pointer.
     pub shared: Vec<(Cell, u32)>,
+    /// Whether those are only the ones that may be so.
+    pub is_guess: bool,
     /// What the caller expects back unchanged.
     pub owed: Vec<(Cell, u32)>,
     pub results: Vec<(Cell, u32)>,

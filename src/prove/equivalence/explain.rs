@@ -86,7 +86,11 @@ impl<'a> Explainer<'a> {
         let upper = last.iter().map(|value| value.offset).max().filter(|&offset| offset > 0);
         let part = upper.map(|offset| format!("from bit {offset} on, ")).unwrap_or_default();
         let [before, after] = [before, after].map(|text| Some(format!("{part}{text}")));
-        verdict(self.shows_difference(&chain, last), Finding { before, after, ..finding })
+        let doubt =
+            if obligation.is_guess { ", and nothing shows that it is not reserved" } else { "" };
+        let reason = finding.reason + doubt;
+        let is_sure = !obligation.is_guess && self.shows_difference(&chain, last);
+        verdict(is_sure, Finding { reason, before, after, ..finding })
     }
 
     fn shows_difference(&self, chain: &[(Premise, Pair)], last: Pair) -> bool {

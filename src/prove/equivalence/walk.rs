@@ -24,6 +24,8 @@ pub(super) struct Site {
 #[derive(Clone, Copy)]
 pub(super) struct Obligation {
     pub values: [Slice; 2],
+    /// Whether it may be that nothing reads them.
+    pub is_guess: bool,
     pub site: Site,
 }
 
@@ -158,18 +160,22 @@ impl<'f> Walk<'f> {
             return Err(Parting::Effects(site, effects.map(|effect| effect.kind)));
         }
         let inputs = before.iter().zip(after).map(|(old, new)| [old.value, new.value]);
-        self.obligations.extend(inputs.map(|values| Obligation { values, site }));
+        self.obligations.extend(inputs.map(|values| Obligation { values, is_guess: false, site }));
 
         let kind = effects[BEFORE].kind;
         let ways = &self.sides[BEFORE].meaning.ways;
         let leaves = ways.iter().any(|way| matches!(way.to, Goal::Caller));
-        let Boundary { shared, owed, results } = &self.boundary;
+        let Boundary { shared, is_guess, owed, results } = &self.boundary;
         let is_call = kind == EffectKind::Call;
-        let read = [(shared, leaves || is_call), (owed, leaves), (results, leaves && !is_call)];
-        for &(cell, bits) in read.into_iter().filter(|&(_, is_read)| is_read).flat_map(|it| it.0) {
-            let values =
-                SIDES.map(|side| Slice::low(self.values.read(side, cell, site.insns[side]), bits));
-            self.obligations.push(Obligation { values, site });
+        for (cells, is_read, is_guess) in [
+            (shared, leaves || is_call, *is_guess),
+            (owed, leaves, false),
+            (results, leaves && !is_call, false),
+        ] {
+            for &(cell, bits) in cells.iter().filter(|_| is_read) {
+                let read = |side| Slice::low(self.values.read(side, cell, site.insns[side]), bits);
+                self.obligations.push(Obligation { values: SIDES.map(read), is_guess, site });
+            }
         }
 
         let token = effects[BEFORE].token;

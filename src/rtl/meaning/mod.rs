@@ -94,7 +94,7 @@ impl meaning::Interpreter for Interpreter<'_> {
                 && self.target.gcc.clobbered.iter().all(|numbers| !numbers.contains(&number));
             (unit.into(), if is_whole { 128 } else { self.word() })
         });
-        Boundary { shared, owed: owed.collect(), results: self.results() }
+        Boundary { shared, is_guess: false, owed: owed.collect(), results: self.results() }
     }
 
     fn insn(&mut self, insn: InsnId, terms: &mut Terms, meaning: &mut Meaning) {
