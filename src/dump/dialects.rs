@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::edit::{Change, Edits, plan};
+use crate::edit::{Change, Edits, Finish, plan};
 use crate::model::meaning::Interpreter;
 use crate::model::{Dialect, Effects, Form, Function, InsnId, Move, OperandId, RegId};
 use crate::source::{Fault, lossy};
@@ -49,6 +49,10 @@ impl Function {
     ///
     /// Fails, with an offset in this function's text, if an edit cannot be spelled.
     pub fn apply(&self, edits: &Edits) -> Result<Function, Fault> {
+        self.apply_for(edits, Finish::Text)
+    }
+
+    pub(crate) fn apply_for(&self, edits: &Edits, finish: Finish) -> Result<Function, Fault> {
         if self.is_logged {
             return Err(Fault::new(0, "a function from a log cannot be edited"));
         }
@@ -62,7 +66,7 @@ impl Function {
         let spliced = self.read_again(text).map_err(unplaced)?;
         let change = Change::new(self, &spliced, moves);
         let repairs = match self.dialect {
-            Dialect::Rtl => rtl::repair(&change).map_err(unplaced)?,
+            Dialect::Rtl => rtl::repair(&change, finish).map_err(unplaced)?,
             Dialect::Mir => mir::repair(&change),
         };
         if repairs.is_empty() {

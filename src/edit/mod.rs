@@ -25,6 +25,15 @@ pub struct Edits {
     leaves_ssa: bool,
 }
 
+/// What an edited function is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Finish {
+    /// To be read: it is as the compiler would print it.
+    Text,
+    /// Only to go into the compiler, which redoes RTL's links and counts. That saves parsing it again.
+    Code,
+}
+
 /// A place for instructions. Several at one place keep the order in which they were given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum At {

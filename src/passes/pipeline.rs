@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::{BUILTINS, Counters, Options, Pass, Skip};
 use crate::dump::{Dump, Listing, Writer};
+use crate::edit::Finish;
 use crate::model::{Dialect, Function, Point};
-use crate::prove::{Verdict, equivalent_if_well_formed, verify};
+use crate::prove::{Verdict, equivalent_if_well_formed, verify, verify_code};
 use crate::source::{Error, Result};
 
 /// Passes to run in order. Parse one from a list such as `split-critical-edges<only=loops>`.
@@ -88,7 +89,7 @@ impl Pipeline {
 
     /// Runs the passes on a function. Returns the result if any of them changed it.
     pub fn run(&self, function: &Function) -> (Option<Function>, Vec<Report>) {
-        self.run_some(function, 0..self.passes.len())
+        self.run_some(function, 0..self.passes.len(), Finish::Text)
     }
 
     /// Each pass's name and its point in a live compiler: that in its own options, or else
@@ -108,6 +109,7 @@ impl Pipeline {
         &self,
         function: &Function,
         positions: impl Iterator<Item = usize>,
+        finish: Finish,
     ) -> (Option<Function>, Vec<Report>) {
         let mut result = None;
         let reports = positions.map(|position| {
@@ -116,17 +118,18 @@ impl Pipeline {
             let proves =
                 self.proves_everything() || self.proving == Proving::Exact && pass.is_exact();
             let input = result.as_ref().unwrap_or(function);
-            let (outcome, reason) = match attempt(pass.as_ref(), input, proves, &mut counters) {
-                Ok(None) => (Outcome::Unchanged, None),
-                Ok(changed) => {
-                    result = changed;
-                    (Outcome::Changed, None)
-                }
-                Err((outcome, reason)) => {
-                    counters = Counters::default();
-                    (outcome, Some(reason))
-                }
-            };
+            let (outcome, reason) =
+                match attempt(pass.as_ref(), input, finish, proves, &mut counters) {
+                    Ok(None) => (Outcome::Unchanged, None),
+                    Ok(changed) => {
+                        result = changed;
+                        (Outcome::Changed, None)
+                    }
+                    Err((outcome, reason)) => {
+                        counters = Counters::default();
+                        (outcome, Some(reason))
+                    }
+                };
             Report {
                 function: function.name.clone(),
                 location: function.first_location(),
@@ -171,6 +174,7 @@ impl Pipeline {
 fn attempt(
     pass: &dyn Pass,
     function: &Function,
+    finish: Finish,
     proves: bool,
     counters: &mut Counters,
 ) -> Result<Option<Function>, (Outcome, String)> {
@@ -186,7 +190,9 @@ fn attempt(
     if edits.is_empty() {
         return Ok(None);
     }
-    let result = function.apply(&edits).map_err(|fault| (Outcome::Skipped, fault.message))?;
+    let result =
+        function.apply_for(&edits, finish).map_err(|fault| (Outcome::Skipped, fault.message))?;
+    let verify = if finish == Finish::Text { verify } else { verify_code };
     match verify(&result).into_iter().next() {
         None if !proves => Ok(Some(result)),
         None => match equivalent_if_well_formed(function, &result) {

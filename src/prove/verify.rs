@@ -11,7 +11,7 @@ pub fn verify(function: &Function) -> Vec<Fault> {
 }
 
 /// The same, less the links and counts in RTL that an editor need not keep up to date.
-pub(super) fn verify_code(function: &Function) -> Vec<Fault> {
+pub(crate) fn verify_code(function: &Function) -> Vec<Fault> {
     faults(function, rtl::verify_code)
 }
 

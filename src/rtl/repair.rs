@@ -6,17 +6,19 @@ use super::chain::{Item, chain, items, label_uses};
 use super::layout::lay_out;
 use super::{Code, Head};
 use crate::analysis::{LiveSet, Liveness};
-use crate::edit::{Change, Splices};
+use crate::edit::{Change, Finish, Splices};
 use crate::model::{Function, InsnId, RegId};
 use crate::source::{Fault, Span};
 use crate::syntax::parser::next_line;
 use crate::syntax::{Kind, Node};
 
-pub(crate) fn repair(change: &Change<'_>) -> Result<Splices, Fault> {
+pub(crate) fn repair(change: &Change<'_>, finish: Finish) -> Result<Splices, Fault> {
     let mut splices = Splices::default();
-    links(change.new, &mut splices);
-    blocks(change.new, &mut splices);
-    use_counts(change, &mut splices);
+    if finish == Finish::Text {
+        links(change.new, &mut splices);
+        blocks(change.new, &mut splices);
+        use_counts(change, &mut splices);
+    }
     if change.touches_registers() {
         notes(change, &mut splices)?;
         dataflow_comments(change.new, &mut splices);

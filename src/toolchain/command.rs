@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::ffi::OsStringExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output, Stdio};
 
 use tempfile::TempDir;
@@ -113,6 +113,17 @@ impl CommandLine {
 
     pub(super) fn failed(&self, status: ExitStatus) -> Error {
         Error::new(format!("`{}` failed with {status}", self.name()))
+    }
+
+    /// The file that this runs, if that is a compiler itself rather than a script or a launcher.
+    pub(super) fn binary(&self) -> Option<PathBuf> {
+        let path = which::which(&self.program).ok()?.canonicalize().ok()?;
+        let name =
+            path.file_name()?.to_str()?.trim_end_matches(|c| matches!(c, '-' | '.' | '0'..='9'));
+        let mut start = [0; 2];
+        std::io::Read::read_exact(&mut std::fs::File::open(&path).ok()?, &mut start).ok()?;
+        let is_compiler = matches!(name.rsplit('-').next(), Some("clang" | "gcc" | "g++"));
+        (is_compiler && &start != b"#!").then_some(path)
     }
 
     pub(super) fn read_stdout(&self) -> Result<String> {

@@ -7,6 +7,7 @@ use super::points::{Run, position};
 use super::session::{Message, Session};
 use super::{Compiled, Compiler, Plan};
 use crate::dump::{Listing, capture_footer};
+use crate::edit::Finish;
 use crate::model::{Dialect, Function, Point, Side};
 use crate::passes::{Counters, Outcome, Report};
 use crate::prove::{Verdict, equivalent};
@@ -193,13 +194,15 @@ impl<H: Host> Unit<'_, H> {
         let own = live.function();
         let is_here = |stage: &&mut Stage| live.point() == label(&stage.point);
         let Some(stage) = self.stages.iter_mut().find(is_here) else { return Ok(Vec::new()) };
-        let (edited, mut reports) = self.plan.passes.run_some(own, stage.passes.iter().copied());
+        let wants_text = stage.has_filters || !stage.dumps.is_empty();
+        let finish = if wants_text { Finish::Text } else { Finish::Code };
+        let (edited, mut reports) =
+            self.plan.passes.run_some(own, stage.passes.iter().copied(), finish);
         if !stage.passes.is_empty() {
             self.compiled.unknown_opcodes.extend(own.unknown_opcodes());
             let is_unknown = H::DIALECT == Dialect::Mir && own.target.is_none();
             self.compiled.unknown_target = is_unknown.then(|| self.host.triple().to_owned());
         }
-        let wants_text = stage.has_filters || !stage.dumps.is_empty();
         let mut text =
             if wants_text { live.section(edited.as_ref().unwrap_or(own)) } else { Vec::new() };
         let mut wanted = edited.map(|function| (function, "the passes' result".to_owned()));

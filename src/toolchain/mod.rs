@@ -69,8 +69,8 @@ impl Compiler {
     pub fn new(command: &[impl Into<OsString> + Clone]) -> Result<Self> {
         let command = CommandLine::new(command.iter().cloned().map(Into::into))?;
         let ask = || command.program_with(["--version"]).read_stdout();
-        let banner = match clang::binary(&command) {
-            // Starting Clang takes as long as compiling a small file.
+        let banner = match command.binary() {
+            // Starting a compiler takes a good part of the time of compiling a small file.
             Some(binary) => cache::answer(&binary, ask)?,
             None => ask()?,
         };

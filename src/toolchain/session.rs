@@ -82,10 +82,11 @@ impl Session {
         // A compiler that crashes may reset the connection. Its status will say so.
         _ = plugin.read_line(&mut header);
         let Some((tag, Ok(length))) =
-            header.trim_end().split_once(' ').map(|(tag, length)| (tag, length.parse()))
+            header.trim_end().split_once(' ').map(|(tag, length)| (tag, length.parse::<u64>()))
         else {
             return Ok(None);
         };
+        _ = text.try_reserve_exact(length as usize);
         let read = plugin.by_ref().take(length).read_to_end(&mut text).map_err(lost)?;
         Ok((read as u64 == length).then(|| (tag.to_owned(), text)))
     }

@@ -6,7 +6,6 @@ mod inject;
 mod live;
 mod script;
 
-use std::path::PathBuf;
 use std::process::ExitStatus;
 
 use super::command::{CommandLine, Job, joined};
@@ -24,16 +23,6 @@ const OLDEST: u32 = 22;
 pub(super) fn has_plugin(compiler: &Compiler) -> bool {
     compiler.family == Family::Clang
         && major(&compiler.version).parse().is_ok_and(|major: u32| major >= OLDEST)
-}
-
-/// The file that a command runs, if that is Clang itself rather than a script or a launcher.
-pub(super) fn binary(command: &CommandLine) -> Option<PathBuf> {
-    let path = which::which(&command.program).ok()?.canonicalize().ok()?;
-    let version = path.file_name()?.to_str()?.strip_prefix("clang")?;
-    let mut start = [0; 2];
-    std::io::Read::read_exact(&mut std::fs::File::open(&path).ok()?, &mut start).ok()?;
-    let is_version = version.bytes().all(|byte| matches!(byte, b'-' | b'.' | b'0'..=b'9'));
-    (is_version && &start != b"#!").then_some(path)
 }
 
 pub(super) fn check_makes_code(job: &Job) -> Result<()> {

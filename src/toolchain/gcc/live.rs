@@ -156,9 +156,7 @@ fn disagreement(item: Item<'_>, own: Item<'_>) -> Option<Fault> {
 }
 
 fn facts(values: &[(&str, &str)]) -> Facts {
-    let registers = |numbers: &str| {
-        numbers.split(' ').filter_map(|number| number.parse().ok()).collect::<RegisterSet>()
-    };
+    let registers = |runs: &str| RegisterSet::try_from(runs.to_owned()).unwrap_or_default();
     let mut facts = Facts::default();
     for &(key, value) in values {
         let (name, rest) = value.split_once(' ').unwrap_or((value, ""));

@@ -2,11 +2,15 @@
 
 namespace {
 
+// As in "0-5,36-36,".
 template <typename Test> void print_registers(FILE *out, const char *key, Test test) {
-  fputs(key, out);
-  for (unsigned regno = 0; regno < FIRST_PSEUDO_REGISTER; regno++)
-    if (test(regno))
-      fprintf(out, " %u", regno);
+  fprintf(out, "%s ", key);
+  for (unsigned first = 0, end; first < FIRST_PSEUDO_REGISTER; first = end + 1) {
+    for (end = first; end < FIRST_PSEUDO_REGISTER && test(end);)
+      end++;
+    if (end > first)
+      fprintf(out, "%u-%u,", first, end - 1);
+  }
   fputc('\n', out);
 }
 

@@ -124,9 +124,12 @@ void gate(void *will_run, void *) {
     return;
   std::string finished;
   finished.swap(running);
-  visit("after " + finished);
+  if (!finished.empty())
+    visit("after " + finished);
   if (*static_cast<bool *>(will_run)) {
     running = dump_name(current_pass);
+    if (running.empty())
+      return;
     have_run.insert(running);
     if (running == "expand")
       known_callees.pretend();
@@ -137,7 +140,7 @@ void gate(void *will_run, void *) {
 void finish_unit(void *, void *) {
   std::string names;
   for (const std::string &name : have_run)
-    names += name.empty() ? "" : name + " ";
+    names += name + " ";
   if (!seen_error())
     regraft.ask("end", names);
 }
