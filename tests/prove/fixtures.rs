@@ -75,3 +75,13 @@ fn an_insn_that_describes_the_frame_must_go_on_doing_so() {
         .map(|text| functions(&parse("f.final", text).unwrap()).next().unwrap());
     assert_ne!(equivalent(&before, &after), Verdict::Equivalent);
 }
+
+#[test]
+fn gccs_allocation_is_never_said_to_differ() {
+    let [before, after] = ["asmcons", "reload"]
+        .map(|pass| Dump::open(fixture(&format!("rtl/loops.x86_64.{pass}"))).unwrap());
+    let verdicts =
+        Vec::from_iter(functions(&before).zip(functions(&after)).map(|(a, b)| equivalent(&a, &b)));
+    assert!(verdicts.contains(&Verdict::Equivalent));
+    assert!(!verdicts.iter().any(|it| matches!(it, Verdict::Differs(_))), "{verdicts:?}");
+}

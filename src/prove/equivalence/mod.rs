@@ -25,7 +25,7 @@ use serde::Serialize;
 
 use super::verify::verify_code;
 use crate::dump::Listing;
-use crate::model::Function;
+use crate::model::{Dialect, Function};
 use crate::rtl::hidden_cases;
 use crate::source::{Error, Fault};
 use claims::Claims;
@@ -165,7 +165,14 @@ pub fn equivalent(before: &Function, after: &Function) -> Verdict {
 
 /// As [`equivalent`], for a result that has been verified already.
 pub(crate) fn equivalent_if_well_formed(before: &Function, after: &Function) -> Verdict {
-    prove([before, after]).err().unwrap_or(Verdict::Equivalent)
+    // GCC's allocator spills to plain memory and replaces the frame pointer, which looks like a change.
+    let is_reload =
+        before.dialect == Dialect::Rtl && !before.form.is_allocated() && after.form.is_allocated();
+    match prove([before, after]) {
+        Ok(()) => Verdict::Equivalent,
+        Err(Verdict::Differs(finding)) if is_reload => Verdict::Unknown(finding),
+        Err(verdict) => verdict,
+    }
 }
 
 fn prove(functions: [&Function; 2]) -> Result<(), Verdict> {

@@ -72,6 +72,11 @@ impl Found {
 impl<'f> Walk<'f> {
     pub(super) fn new([before, after]: [&'f Function; 2]) -> Option<Self> {
         let sides = [Side::new(BEFORE, before, before)?, Side::new(AFTER, after, before)?];
+        let mut boundary = sides[BEFORE].interpreter.boundary();
+        // Until allocation, a frame pointer is kept live in case it is needed.
+        if !before.form.is_allocated() && after.form.is_allocated() && !boundary.is_guess {
+            boundary.shared = sides[AFTER].interpreter.boundary().shared;
+        }
         let cells = sides.each_ref().map(|side| side.interpreter.cell_count());
         Some(Self {
             values: Values::new(cells, before.insns().len() + after.insns().len()),
@@ -80,7 +85,7 @@ impl<'f> Walk<'f> {
             edges: Vec::new(),
             stretches: vec![Found::new(sides.each_ref().map(|side| side.position), None)],
             known: FxHashMap::default(),
-            boundary: sides[BEFORE].interpreter.boundary(),
+            boundary,
             sides,
             steps: 0,
         })

@@ -1,6 +1,7 @@
 //! Gives RTL insns their meanings.
 
 mod expr;
+mod places;
 mod statement;
 mod ways;
 
