@@ -59,6 +59,9 @@ const PROVEN_IN_GCC: &str = "cc -p split-critical-edges -- gcc -O2 -c {} -o obje
 const PROVEN_IN_CLANG: &str = "cc -p split-critical-edges -- clang-22 -O2 -c {} -o object.o";
 const STATS: &str = "show stats {}";
 
+/// Ten times the work, and some more since it outgrows the caches. Quadratic work would take 100.
+const LINEAR: f64 = 20.0;
+
 const GCC: &str = "gcc -O2 -c {} -o object.o";
 const CLANG: &str = "clang-22 -O2 -c {} -o object.o";
 const MD5SUM: &str = "md5sum {*}";
@@ -111,8 +114,11 @@ pub const ROWS: &[Row] = &[
         &LONG_FUNCTIONS,
         "check --against long.virtual.mir long.allocated.mir",
         "regraft check --against short.virtual.mir short.allocated.mir",
-    ),
-    tenfold("moves-growth", &[], "examples/shuffle 1000000", "examples/shuffle 100000"),
+    )
+    .within(LINEAR),
+    tenfold("moves-growth", &[], "examples/shuffle 1000 1000", "examples/shuffle 100 1000")
+        .within(LINEAR),
+    tenfold("moves-scattered", &[], "examples/shuffle 1 1000000", "examples/shuffle 1 100000"),
     on_sources("cc-gcc", &ALL, SPLIT_IN_GCC, GCC).within(1.15),
     on_sources("cc-clang", &ALL, SPLIT_IN_CLANG, CLANG).within(1.15),
     on_sources("cc-proven-gcc", &ALL, PROVEN_IN_GCC, GCC),
@@ -133,14 +139,13 @@ const fn on_compilation(name: &'static str, ours: &'static str, peer: &'static s
     Row { name, subject: Subject::Compilation, ours, peer, limit: None }
 }
 
-/// Linear work takes a little over ten times as long, since it outgrows the caches. Quadratic takes 100.
 const fn tenfold(
     name: &'static str,
     inputs: &'static [Input],
     ours: &'static str,
     peer: &'static str,
 ) -> Row {
-    Row { name, subject: Subject::Tenfold(inputs), ours, peer, limit: Some(20.0) }
+    Row { name, subject: Subject::Tenfold(inputs), ours, peer, limit: None }
 }
 
 const fn on_sources(

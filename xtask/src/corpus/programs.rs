@@ -69,8 +69,8 @@ pub const SQLITE: Program = Program {
         except: &["wasm32-wasi-vfs.c"],
     },
     workload: &["sqlite-host.c", "workload.sql"],
-    // A static binary cannot load extensions.
-    compile_flags: &["-DSQLITE_OMIT_LOAD_EXTENSION"],
+    // A static binary cannot load extensions, and a random seed changes the count of instructions.
+    compile_flags: &["-DSQLITE_OMIT_LOAD_EXTENSION", "-DSQLITE_OMIT_RANDOMNESS"],
     link_flags: &["-lm"],
     arguments: &["workload.sql"],
 };
