@@ -13,10 +13,10 @@ use crate::syntax::{Kind, Noise, Role, Space};
 
 const SIGNIFICANT: Role = Role::Significant;
 
-/// The flags that come before an opcode.
-fn is_flag(word: &[u8]) -> bool {
+/// Whether a flag only promises something about the inputs. LLVM drops these at will.
+pub(super) fn is_promise(flag: &[u8]) -> bool {
     matches!(
-        word,
+        flag,
         b"nsw"
             | b"nuw"
             | b"nusw"
@@ -26,19 +26,27 @@ fn is_flag(word: &[u8]) -> bool {
             | b"samesign"
             | b"inbounds"
             | b"nofpexcept"
-            | b"nnan"
-            | b"ninf"
-            | b"nsz"
-            | b"arcp"
-            | b"contract"
-            | b"afn"
-            | b"reassoc"
-            | b"frame-setup"
-            | b"frame-destroy"
-            | b"nomerge"
-            | b"unpredictable"
-            | b"noconvergent"
     )
+}
+
+/// The flags that come before an opcode.
+fn is_flag(word: &[u8]) -> bool {
+    is_promise(word)
+        || matches!(
+            word,
+            b"nnan"
+                | b"ninf"
+                | b"nsz"
+                | b"arcp"
+                | b"contract"
+                | b"afn"
+                | b"reassoc"
+                | b"frame-setup"
+                | b"frame-destroy"
+                | b"nomerge"
+                | b"unpredictable"
+                | b"noconvergent"
+        )
 }
 
 #[inline]

@@ -43,6 +43,11 @@ pub(crate) fn is_external(symbol: Node<'_>) -> bool {
     flags.is_some_and(|(_, flags)| flags & EXTERNAL != 0)
 }
 
+/// Whether a leaf is the name of an x87 register.
+pub(crate) fn is_x87(leaf: Node<'_>) -> bool {
+    leaf.kind() == Kind::HardRegister && matches!(leaf.text(), b"st" | [b's', b't', b'(', ..])
+}
+
 /// A block's first item with this code.
 pub(crate) fn item_of(function: &Function, block: BlockId, code: Code) -> Option<Item<'_>> {
     items(function.roots_of(block)).find(|item| item.code() == code)

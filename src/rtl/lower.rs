@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use memchr::memmem;
 
-use super::chain::Item;
+use super::chain::{Item, is_x87};
 use super::effects::Scanner;
 use super::flow::{Ending, Flow};
 use super::jump::Jump;
@@ -204,9 +204,7 @@ fn form(builder: &Builder, tree: &Tree, context: Context<'_>) -> Form {
     };
     if names().any(|name| name.is_none_or(is_virtual)) {
         Form::Virtual
-    } else if !context.is_before_stack
-        && names().flatten().any(|name| matches!(name.text(), b"st" | [b's', b't', b'(', ..]))
-    {
+    } else if !context.is_before_stack && names().flatten().any(is_x87) {
         Form::Stack
     } else {
         Form::Allocated

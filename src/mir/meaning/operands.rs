@@ -1,5 +1,6 @@
 //! The values that an instruction's operands stand for.
 
+use super::super::body::is_promise;
 use super::super::operand::REGISTER;
 use super::Interpreter;
 use crate::model::meaning::{Name, Slice, Terms};
@@ -192,22 +193,6 @@ impl<'f> Interpreter<'f> {
             is_address.then_some(base)
         })
     }
-}
-
-/// Whether a flag only promises something about the inputs. LLVM drops these at will.
-fn is_promise(flag: &[u8]) -> bool {
-    matches!(
-        flag,
-        b"nsw"
-            | b"nuw"
-            | b"nusw"
-            | b"exact"
-            | b"disjoint"
-            | b"nneg"
-            | b"samesign"
-            | b"inbounds"
-            | b"nofpexcept"
-    )
 }
 
 /// Puts an x86 address in the place of its five parts. An index that is a vector stays as it is.

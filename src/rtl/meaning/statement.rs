@@ -1,6 +1,6 @@
 //! What the parts of an insn's pattern write, and what effect it has.
 
-use super::super::chain::{Item, is_external};
+use super::super::chain::{Item, is_external, is_x87};
 use super::super::{Code, Head};
 use super::Interpreter;
 use super::places::mode_of;
@@ -55,7 +55,7 @@ impl<'s, 'f> Statement<'s, 'f> {
             return;
         }
         values.clear();
-        let is_stack = function.form == Form::Stack && has_x87(item);
+        let is_stack = function.form == Form::Stack && item.subtree().any(is_x87);
         let is_ordered = effects.intersects(ORDERED)
             || is_stack
             || !meaning.ways.is_empty()
@@ -209,11 +209,6 @@ fn writes_stack_pointer(owner: &Interpreter<'_>, insn: InsnId) -> bool {
     let (function, number) = (owner.function, owner.target.gcc.stack_pointer as usize);
     let written = function.operands_of(insn).filter(|operand| operand.writes());
     written.flat_map(|operand| function.units(operand.register)).any(|unit| unit.index() == number)
-}
-
-fn has_x87(item: Item<'_>) -> bool {
-    let mut names = item.subtree().filter(|leaf| leaf.kind() == Kind::HardRegister);
-    names.any(|name| matches!(name.text(), b"st" | [b's', b't', b'(', ..]))
 }
 
 /// Whether a note bears on what its insn does, or on the unwinder's view of it.
