@@ -91,28 +91,6 @@ impl Function {
         }
     }
 
-    pub(crate) fn has_prologue(&self) -> bool {
-        let says = |words: &str| contains(self.text(), words.as_bytes());
-        match self.dialect {
-            Dialect::Rtl => says("NOTE_INSN_PROLOGUE_END"),
-            Dialect::Mir => says("isCalleeSavedInfoValid: true") || says("frame-setup "),
-        }
-    }
-
-    /// The units that must be as the caller left them at each return. Until a function has its
-    /// prologue there are none: it will save those that it uses.
-    pub(crate) fn owed_to_caller(&self) -> Vec<u32> {
-        match (self.target.filter(|_| self.has_prologue()), self.dialect) {
-            (Some(target), Dialect::Rtl) => {
-                target.gcc.preserved.iter().cloned().flatten().collect()
-            }
-            (Some(target), Dialect::Mir) => {
-                target.llvm.tables.preserved_units(target.llvm.convention.as_bytes())
-            }
-            _ => Vec::new(),
-        }
-    }
-
     /// The hard registers that code elsewhere may read although liveness does not say so, such as
     /// a global register variable.
     pub(crate) fn reserved(&self) -> Vec<RegId> {

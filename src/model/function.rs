@@ -8,6 +8,7 @@ use super::{
     Operand, OperandId, RegId, Register, Unit,
 };
 use crate::source::{Span, lossy};
+use crate::syntax::parser::contains;
 use crate::syntax::{Kind, Node, Role, Tree};
 use crate::target::Target;
 
@@ -239,6 +240,28 @@ impl Function {
     /// The units that the caller may read after a return, besides the return's own operands.
     pub fn live_at_exit(&self) -> &[Unit] {
         &self.parts.live_at_exit
+    }
+
+    pub(crate) fn has_prologue(&self) -> bool {
+        let says = |words: &str| contains(self.tree.text(), words.as_bytes());
+        match self.dialect {
+            Dialect::Rtl => says("NOTE_INSN_PROLOGUE_END"),
+            Dialect::Mir => says("isCalleeSavedInfoValid: true") || says("frame-setup "),
+        }
+    }
+
+    /// The units that must be as the caller left them at each return. Until a function has its
+    /// prologue there are none: it will save those that it uses.
+    pub(crate) fn owed_to_caller(&self) -> Vec<u32> {
+        match (self.target.filter(|_| self.has_prologue()), self.dialect) {
+            (Some(target), Dialect::Rtl) => {
+                target.gcc.preserved.iter().cloned().flatten().collect()
+            }
+            (Some(target), Dialect::Mir) => {
+                target.llvm.tables.preserved_units(target.llvm.convention.as_bytes())
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The units that hold new values when a landing pad is entered.
